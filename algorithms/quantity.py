@@ -22,10 +22,18 @@ class Quantity:
     @property
     def label(self) -> str:
         """For an axis or a legend: 'NO2 (µg/m³)'."""
-        return f"{self.name} ({self.unit})" if self.unit else self.name
+        return self.with_unit(self.name)
+
+    @property
+    def suffix(self) -> str:
+        """What follows a number: ' µg/m³'."""
+        return f" {self.unit}".rstrip()
+
+    def with_unit(self, heading: str) -> str:
+        return f"{heading} ({self.unit})" if self.unit else heading
 
     def amount(self, value: float) -> str:
-        return f"{rounded(value)} {self.unit}".strip()
+        return rounded(value) + self.suffix
 
 
 def rounded(value: float, beside: float | None = None) -> str:

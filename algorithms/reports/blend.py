@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-
 from ..models.blend.clarity import has_clear_effect
-from ..models.blend.drivers import LOCATION, Driver, drivers
+from ..models.blend.drivers import LOCATION, drivers
 from ..models.blend.model import BlendBase
 from ..validation.fit import Fit
 from .figures import COLOURS, GREY, new_figure, plain
@@ -25,7 +20,6 @@ def blend_sections(page: Page, fit: Fit) -> None:
         page.paragraph("No predictor varies between the stations, so location alone does.")
         return
     found = drivers(lambda sites: model.predict(sites).reshape(len(sites), -1).mean(axis=1), kept)
-    unit = f" ({quantity.unit})" if quantity.unit else ""
     page.paragraph(
         f"The model weighed {candidates:,} candidate predictors, and the map is drawn from the "
         f"{len(kept.recipes)} that best stand for them. An effect is how much the day's mean at "
@@ -35,10 +29,14 @@ def blend_sections(page: Page, fit: Fit) -> None:
     figure, (left, right) = new_figure(1, 2, (9.0, 1.2 + 0.27 * max(len(found.by_source), 5)))
     largest = max(driver.size for driver in (*found.by_source, *found.by_scale)) or 1.0
     colours = [_DIRECTIONS[driver.direction][1] for driver in found.by_source]
-    _bars(left, found.by_source, colours, "By source")
-    _bars(right, found.by_scale, [COLOURS[2]] * len(found.by_scale), "By scale")
-    for axes in (left, right):
-        axes.set(xlabel=plain(f"Effect{unit}"), xlim=(0, 1.05 * largest))
+    for axes, entries, fill, title in (
+        (left, found.by_source, colours, "By source"),
+        (right, found.by_scale, COLOURS[2], "By scale"),
+    ):
+        places, names = range(len(entries)), [plain(entry.name[:40]) for entry in entries]
+        axes.barh(places, [entry.size for entry in entries], color=fill, tick_label=names)
+        axes.set_title(title, fontsize=10, loc="left")
+        axes.set(xlabel=plain(quantity.with_unit("Effect")), xlim=(0, 1.05 * largest))
         axes.set_ylim(max(len(found.by_source), len(found.by_scale)) - 0.4, -0.6)
     page.figure(
         figure,
@@ -55,7 +53,9 @@ def blend_sections(page: Page, fit: Fit) -> None:
         )
         for driver in found.by_source
     ]
-    page.table(("Source", "Goes with", "All scales", *scales), rows, f"Effects{unit}.")
+    page.table(
+        ("Source", "Goes with", "All scales", *scales), rows, quantity.with_unit("Effects") + "."
+    )
     page.paragraph(f"Predictors mapped: {', '.join(recipe.name for recipe in kept.recipes)}.")
     if isinstance(model, BlendBase):
         _road_paragraphs(page, model)
@@ -75,11 +75,3 @@ def _road_paragraphs(page: Page, model: BlendBase) -> None:
             f"“{source}” is taken as traffic: it acts through its dispersion alone, and can only "
             f"{does} the concentration. {told}"
         )
-
-
-def _bars(axes: Any, entries: Sequence[Driver], colours: Sequence[str], title: str) -> None:
-    places = np.arange(len(entries))
-    axes.barh(places, [entry.size for entry in entries], color=colours)
-    axes.set_yticks(places)
-    axes.set_yticklabels([plain(entry.name[:40]) for entry in entries])
-    axes.set_title(title, fontsize=10, loc="left")

@@ -15,8 +15,8 @@ from ..validation.folds import describe
 from ..validation.site_kinds import SiteKinds
 from ..validation.standings import LEVEL, Interval
 from . import comparison_figures as figures
+from .accuracy import kinds_section
 from .page import Page
-from .site_kinds import kinds_section
 
 _INTERVAL = f"{LEVEL:.0%} interval"
 _MOST_STATIONS_LISTED = 60
@@ -46,16 +46,42 @@ def verdict(comparison: Comparison, quantity: Quantity) -> str:
     return text
 
 
-def hourly_report(
+def comparison_report(
     comparison: Comparison,
     stations: np.ndarray,
-    times: np.ndarray,
-    maps: HourMaps | None,
     quantity: Quantity,
     notes: Sequence[str],
-    kinds: SiteKinds | None = None,
+    kinds: SiteKinds | None,
+    times: np.ndarray | None = None,
+    maps: HourMaps | None = None,
 ) -> Page:
-    page = _opening(f"{quantity.name}: methods compared on single hours", comparison, quantity)
+    """Of means or daily curves, or with ``times`` of single hours."""
+    on_curves = times is None and comparison.observed.shape[1] > 1
+    on = "daily curves" if on_curves else "means" if times is None else "single hours"
+    page = Page(f"{quantity.name}: methods compared on {on}", verdict(comparison, quantity))
+    _standings(page, comparison, quantity)
+    if on_curves:
+        _curves(page, comparison, quantity)
+    if times is not None:
+        _months(page, comparison, times)
+    if maps is not None:
+        page.heading("Maps of one hour")
+        page.figure(
+            figures.side_by_side(maps, comparison.xy, quantity),
+            f"{maps.time}, the sampled hour whose network mean is the median. Each method is "
+            "fitted to all stations; circles show the measurements on the same colour scale. A "
+            "flat map is that of a method which found no pattern at this hour.",
+        )
+    best_first = {s.method: comparison.predicted[s.method] for s in comparison.standings}
+    kinds_section(page, kinds, comparison.observed, best_first)
+    _by_station(page, comparison, stations, quantity)
+    if rest := [note for note in notes if not note.endswith(tuple(comparison.reasons.values()))]:
+        page.heading("Notes on the input")
+        page.notes(rest)
+    return page
+
+
+def _months(page: Page, comparison: Comparison, times: np.ndarray) -> None:
     by_hour = tables.rmse_along(comparison, 0)
     months = by_hour.groupby(np.datetime_as_string(times, "M"))
     page.heading("By month")
@@ -68,38 +94,13 @@ def hourly_report(
         "The mean of each hour's own RMSE, as in Tables 1 and 2 of the PCAMARS paper. It gives "
         "the worst hours less weight than the pooled RMSE above does.",
     )
-    if maps is not None:
-        page.heading("Maps of one hour")
-        page.figure(
-            figures.side_by_side(maps, comparison.xy, quantity),
-            f"{maps.time}, the sampled hour whose network mean is the median. Each method is "
-            "fitted to all stations; circles show the measurements on the same colour scale. A "
-            "flat map is that of a method which found no pattern at this hour.",
-        )
-    _by_station(page, comparison, stations, quantity, kinds)
-    _notes(page, comparison, notes)
-    return page
 
 
-def diurnal_report(
-    comparison: Comparison,
-    stations: np.ndarray,
-    quantity: Quantity,
-    notes: Sequence[str],
-    kinds: SiteKinds | None = None,
-) -> Page:
-    page = _opening(f"{quantity.name}: methods compared on daily curves", comparison, quantity)
-    views = tables.curve_views(comparison)
+def _curves(page: Page, comparison: Comparison, quantity: Quantity) -> None:
+    views, names = tables.curve_views(comparison), ("Spatial", "Temporal", "Spatiotemporal")
     page.heading("In space and in time")
     page.table(
-        [
-            "Method",
-            *(
-                f"{v} {m}"
-                for v in ("Spatial", "Temporal", "Spatiotemporal")
-                for m in ("RMSE", "R²")
-            ),
-        ],
+        ["Method", *(f"{name} {score}" for name in names for score in ("RMSE", "R²"))],
         [
             [s.method, *views.loc[s.method], s.scores.rmse, s.scores.r2]
             for s in comparison.standings
@@ -108,27 +109,9 @@ def diurnal_report(
         "the network's mean curve, and spatiotemporal all values.",
     )
     page.figure(figures.through_the_day(comparison, quantity), "Held-out RMSE by hour of the day.")
-    _by_station(page, comparison, stations, quantity, kinds)
-    _notes(page, comparison, notes)
-    return page
 
 
-def means_report(
-    comparison: Comparison,
-    stations: np.ndarray,
-    quantity: Quantity,
-    notes: Sequence[str],
-    kinds: SiteKinds | None = None,
-) -> Page:
-    page = _opening(f"{quantity.name}: methods compared on means", comparison, quantity)
-    _by_station(page, comparison, stations, quantity, kinds)
-    _notes(page, comparison, notes)
-    return page
-
-
-def _opening(title: str, comparison: Comparison, quantity: Quantity) -> Page:
-    page = Page(title)
-    page.lead(verdict(comparison, quantity))
+def _standings(page: Page, comparison: Comparison, quantity: Quantity) -> None:
     measured = np.isfinite(comparison.observed)
     scored = f"{measured.any(axis=1).sum():,} stations"
     if measured.shape[1] > 1:
@@ -161,18 +144,11 @@ def _opening(title: str, comparison: Comparison, quantity: Quantity) -> Page:
             f"Each method's RMSE minus the winner's, with its paired {_INTERVAL}. Where a bar "
             "crosses 0, another set of stations could well reverse the order.",
         )
-    return page
 
 
 def _by_station(
-    page: Page,
-    comparison: Comparison,
-    stations: np.ndarray,
-    quantity: Quantity,
-    kinds: SiteKinds | None,
+    page: Page, comparison: Comparison, stations: np.ndarray, quantity: Quantity
 ) -> None:
-    best_first = {s.method: comparison.predicted[s.method] for s in comparison.standings}
-    kinds_section(page, kinds, comparison.observed, best_first)
     page.heading("By station")
     page.figure(
         figures.errors_by_station(comparison, quantity),
@@ -186,12 +162,6 @@ def _by_station(
         [[stations[row], *values] for row, *values in worst.itertuples()],
         f"Held-out RMSE at {len(worst):,} of {len(rmse):,} stations, the winner's worst first.",
     )
-
-
-def _notes(page: Page, comparison: Comparison, notes: Sequence[str]) -> None:
-    if rest := [note for note in notes if not note.endswith(tuple(comparison.reasons.values()))]:
-        page.heading("Notes on the input")
-        page.notes(rest)
 
 
 def _span(interval: Interval) -> str:

@@ -1,4 +1,4 @@
-"""The figures of the two comparisons."""
+"""The figures of the comparisons."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ..maps.side_by_side import HourMaps
 from ..quantity import Quantity
 from ..validation import tables
 from ..validation.comparison import Comparison
-from .figures import COLOURS, GREY, clock_axis, new_figure, plain
-from .map_figure import draw_map
+from .figures import BESIDE, COLOURS, GREY, clock_axis, new_figure, plain
+from .map_figure import draw_map, draw_stations
 
 
 def behind_the_winner(comparison: Comparison, quantity: Quantity) -> Figure:
@@ -24,8 +24,7 @@ def behind_the_winner(comparison: Comparison, quantity: Quantity) -> Figure:
         axes.plot(standing.behind_interval, [row, row], color=colour, lw=2)
         axes.plot(standing.behind, row, "o", color=colour)
     axes.axvline(0, color=GREY, lw=1, zorder=0)
-    axes.set_yticks(range(len(standings)))
-    axes.set_yticklabels([standing.method for standing in standings])
+    axes.set(yticks=range(len(standings)), yticklabels=[each.method for each in standings])
     axes.set_ylim(len(standings) - 0.5, -0.5)
     axes.set_xlabel(plain(f"RMSE above the winner's, {quantity.label}"))
     return figure
@@ -36,9 +35,8 @@ def through_the_day(comparison: Comparison, quantity: Quantity) -> Figure:
     for name, rmse in tables.rmse_along(comparison, 0).items():
         axes.plot(np.arange(24) + 0.5, rmse.to_numpy(), label=name)
     clock_axis(axes)
-    axes.set_ylim(bottom=0)
-    axes.set_ylabel(plain(f"RMSE of {quantity.label}"))
-    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    axes.set(ylabel=plain(f"RMSE of {quantity.label}"), ylim=(0, None))
+    axes.legend(**BESIDE)
     return figure
 
 
@@ -70,11 +68,9 @@ def side_by_side(maps: HourMaps, xy: np.ndarray, quantity: Quantity) -> Figure:
     low, high = np.nanpercentile(list(maps.values.values()), [1, 99])
     low, high = min(low, np.nanmin(maps.observed)), max(high, np.nanmax(maps.observed))
     figure, panels = _small_maps(list(maps.values), np.array(maps.grid.shape[::-1]))
-    size = min(16, 2000 / len(xy) + 2)
     for axes, values in zip(panels, maps.values.values()):
         image = draw_map(axes, maps.grid, values, (low, high))
-        fill = image.to_rgba(maps.observed[measured])
-        axes.scatter(*xy[measured].T, c=fill, s=size, edgecolors="#1d2733", linewidths=0.5)
+        draw_stations(axes, xy[measured], image.to_rgba(maps.observed[measured]), 14)
     label = plain(quantity.label)
     figure.colorbar(image, ax=panels, label=label, shrink=0.8, aspect=30, extend="both")
     return figure

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..models.dated.daily import CAPTURE
 from ..validation import folds
 from ..validation.dated_fit import DAYS, DatedFit, HeldOutRecord
-from ..validation.scores import score
-from .figures import COLOURS, GREY, new_figure, plain
+from .accuracy import baseline_table
+from .figures import COLOURS, GREY, SHADED, date_axis, new_figure, plain
 from .page import Page
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _QUANTILES = (0.5, 0.8, 0.95)  # of the measured days: the limits at which counts are checked
 _MOST_DAYS_DRAWN = 370
@@ -29,31 +25,11 @@ def dated_sections(page: Page, fit: DatedFit) -> None:
     )
     if (found := fit.held_out_record) is None:
         return
-    rows = [
-        (
-            name,
-            s.count,
-            s.rmse,
-            s.bias,
-            s.r2,
-            score(e.observed, e.baseline).rmse,
-            f"{e.coverage:.0%}",
-        )
-        for name, e in found.by_length.items()
-        for s in [e.scores]
-    ]
     unit = fit.stations.quantity.unit
-    page.table(
-        (
-            "Means of",
-            "Scored",
-            "RMSE",
-            "Bias",
-            "R²",
-            "RMSE of the others' mean",
-            "In the 90% interval",
-        ),
-        rows,
+    baseline_table(
+        page,
+        "Means of",
+        found.by_length,
         f"Held-out errors{f' in {unit}' if unit else ''}, with "
         f"{folds.describe(fit.folds, fit.sites.xy)}. "
         "None of a held-out station's record is used. A mean is scored where the station measured "
@@ -82,9 +58,10 @@ def _typical_station(fit: DatedFit, found: HeldOutRecord) -> tuple[Figure, str]:
     dates = fit.dated.hours_.timeline.days.dates[shown]
     figure, (axes,) = new_figure(1, 1, (9.0, 3.2))
     lower, upper = days.lower[station, shown], days.upper[station, shown]
-    axes.fill_between(dates, lower, upper, color=COLOURS[0], alpha=0.2, lw=0, label="90% interval")
+    axes.fill_between(dates, lower, upper, label="90% interval", **SHADED)
     axes.plot(dates, days.mean[station, shown], color=COLOURS[0], lw=1, label="Held out")
     axes.plot(dates, observed[station, shown], ".", color=GREY, ms=3, label="Measured")
     axes.set(ylabel=plain(fit.stations.quantity.label), ylim=(0, None))
+    date_axis(axes)
     axes.legend(frameon=False, ncol=3)
     return figure, f"Daily means at {fit.stations.ids[station]}, the station of median error."

@@ -17,9 +17,9 @@ from ..maps.slices import Slices
 from ..maps.whole_day import shrunk
 from ..measurements.record import HOUR
 from ..progress import Progress
-from .figures import clock_axis, plain, require_picture
+from .figures import INK, clock_axis, plain, require_picture
 from .fonts import with_fonts
-from .map_figure import INK, axes_at, colour_map, draw_map, outline, scale_bar
+from .map_figure import axes_at, colour_map, draw_map, outline, scale_bar
 
 _MOST_PANEL_MAPS = 48
 _PANEL_WIDTH, _PANEL_DPI = 10.0, 240  # inches, as all sizes here
@@ -79,7 +79,7 @@ def _write_panel(slices: Slices, path: Path, progress: Progress) -> None:
             axes.annotate(time.date, (0.5, 1), (0, 15), size=8, color=INK, **above)
         axes.add_artist(_Checkpoint(progress))
         if (row, column) == (rows - 1, 0):
-            scale_bar(figure, axes, small.grid, 0.25, 0.55)
+            scale_bar(axes, small.grid, 0.25, 0.55)
     bar = axes_at(figure, 0.5 * width, 0.52, 0.45 * width, 0.13)
     figure.colorbar(image, cax=bar, orientation="horizontal", extend="both")
     bar.set_xlabel(plain(slices.surface.quantity.label))
@@ -149,7 +149,7 @@ class _Frames:
         axes = axes_at(figure, 0.25, 0.25, map_width, map_height)
         self._map = draw_map(axes, small.grid, small.values[0], slices.colour_range)
         (edge,) = axes.plot(*outline(small), color=INK, lw=0.8, clip_on=False)
-        scale_bar(figure, axes, small.grid, side, 0.45, 2.2)
+        scale_bar(axes, small.grid, side, 0.45, 2.2)
         inches = figure.dpi_scale_trans
         self._clock = figure.text(side, height - 0.85, "", size=36, weight="bold", transform=inches)
         self._clock.set_color(INK)

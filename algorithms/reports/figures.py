@@ -2,40 +2,49 @@
 
 from __future__ import annotations
 
+import math
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
+from matplotlib.dates import ConciseDateFormatter
+from matplotlib.figure import Figure
 
 from ..errors import AirshedError
 from ..palettes import COLOURS
-from ..quantity import Quantity
 from .fonts import drawable
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-GREY = "#9aa5b1"
-
-
-def blank_figure(size: tuple[float, float], **settings: Any) -> Figure:
-    from matplotlib.figure import Figure  # slow to import, and a run with no report needs none
-
-    return Figure(figsize=size, **settings)
+GREY, INK = "#9aa5b1", "#222222"
+SHADED = {"color": COLOURS[0], "alpha": 0.2, "lw": 0}  # an interval about a line
+BESIDE = {"frameon": False, "loc": "center left", "bbox_to_anchor": (1, 0.5)}  # a legend
 
 
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (7.5, 3.6)
 ) -> tuple[Figure, list[Any]]:
     """A figure and its axes, row by row."""
-    figure = blank_figure(size, tight_layout=True)
+    figure = Figure(size, tight_layout=True)
     panels = list(figure.subplots(rows, columns, squeeze=False).ravel())
     for axes in panels:
         axes.set_prop_cycle(color=COLOURS)
-        axes.spines["top"].set_visible(False)
-        axes.spines["right"].set_visible(False)
+        axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=9)
     return figure, panels
+
+
+def titled_panels(
+    titles: Sequence[str], across: int, size: tuple[float, float]
+) -> tuple[Figure, list[Any]]:
+    """A panel of ``size`` for each title, at most ``across`` in a row."""
+    across = min(len(titles), across)
+    down = math.ceil(len(titles) / across)
+    figure, panels = new_figure(down, across, (size[0] * across, size[1] * down))
+    for axes, title in zip(panels, titles):
+        axes.set_title(plain(textwrap.fill(title, 28, max_lines=3)), fontsize=9)
+    for spare in panels[len(titles) :]:
+        spare.remove()
+    return figure, panels[: len(titles)]
 
 
 def require_picture(path: Path, parameter: str) -> None:
@@ -50,21 +59,8 @@ def plain(text: str) -> str:
 
 def clock_axis(axes: Any, step: int = 3) -> None:
     hours = range(0, 25, step)
-    axes.set_xlim(0, 24)
-    axes.set_xticks(hours)
-    axes.set_xticklabels([f"{hour:02d}:00" for hour in hours])
+    axes.set(xlim=(0, 24), xticks=hours, xticklabels=[f"{hour:02d}:00" for hour in hours])
 
 
-def held_out_against_observed(
-    observed: np.ndarray, predicted: np.ndarray, quantity: Quantity
-) -> Figure:
-    figure, (axes,) = new_figure(size=(4.6, 4.4))
-    many = observed.size > 100
-    axes.plot(
-        observed.ravel(), predicted.ravel(), "o", ms=3 if many else 5, alpha=0.4 if many else 1
-    )
-    limits = (min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim()))
-    axes.plot(limits, limits, color=GREY, lw=1, zorder=0)
-    axes.set(xlim=limits, ylim=limits, aspect="equal")
-    axes.set(xlabel=plain(f"Measured {quantity.label}"), ylabel="Predicted when held out")
-    return figure
+def date_axis(axes: Any) -> None:
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,20 +15,14 @@ from ..validation.fit import Fit
 from ..validation.sample_fit import SampleFit
 from ..validation.scores import Scores, diurnal_scores, score
 from ..validation.site_kinds import SiteKinds
+from .accuracy import against_measurements, kinds_section, score_table
 from .dated import dated_sections
-from .figures import held_out_against_observed
 from .map_figure import map_figure, unlike_figure
 from .methods_paragraph import methods_section
 from .page import Page
 from .provenance import provenance_section
 from .samples import sample_sections
-from .site_kinds import kinds_section
 
-_VIEWS = {
-    "spatiotemporal": "Spatiotemporal: every station and hour",
-    "spatial": "Spatial: stations' daily means",
-    "temporal": "Temporal: the network's mean curve",
-}
 _MOST_ROWS = 300
 
 
@@ -39,72 +34,62 @@ def fit_report(
     details: Callable[[Page, Fit], None],
     kinds: SiteKinds | None = None,
 ) -> Page:
-    quantity = fit.stations.quantity
-    page = Page(
-        ", ".join(filter(None, (f"{quantity.name}: {made.method}", fit.stations.span.label)))
+    stations, fitted = fit.stations, fit.fitted
+    title = ", ".join(
+        filter(None, (f"{stations.quantity.name}: {made.method}", stations.span.label))
     )
-    page.lead(fit.verdict)
-    page.notes(notes)
+    page = Page(title, fit.verdict, notes)
     if isinstance(fit, DatedFit):
         dated_sections(page, fit)
     if isinstance(fit, SampleFit):
         if fit.hours is not None:
             dated_sections(page, fit.hours)
         sample_sections(page, fit)
-    _scores(page, fit)
+    _scores(page, fit, fitted)
     if fit.held_out is not None:
         kinds_section(page, kinds, fit.held_out.observed, {"": fit.held_out.predicted})
     if summary is not None:
         _map(page, fit, summary)
     details(page, fit)
-    _stations(page, fit)
+    _stations(page, fit, fitted)
     methods_section(page, fit, made, summary)
-    return provenance_section(page, made, fit.stations.span, len(fit.stations))
+    return provenance_section(page, made, stations.span, len(stations))
 
 
-def _scores(page: Page, fit: Fit) -> None:
-    observed, held_out = fit.stations.observed, fit.held_out
+def _scores(page: Page, fit: Fit, fitted: np.ndarray) -> None:
+    observed, quantity, held_out = fit.stations.observed, fit.stations.quantity, fit.held_out
     page.heading("Accuracy of the usual day" if isinstance(fit, DatedFit) else "Accuracy")
-
-    def views(predicted: np.ndarray, baseline: np.ndarray | None = None) -> dict[str, Scores]:
-        if observed.ndim == 1:
-            return {"Stations": score(observed, predicted, baseline)}
-        by_view = diurnal_scores(observed, predicted, baseline)
-        return {label: by_view[view] for view, label in _VIEWS.items()}
-
-    in_sample = views(fit.fitted)
-    unit = (
-        f" RMSE, MAE and bias are in {fit.stations.quantity.unit}."
-        if fit.stations.quantity.unit
-        else ""
-    )
     if held_out is not None:
-        rows = [
-            (view, s.rmse, s.mae, s.bias, s.r2, s.skill)
-            for view, s in views(held_out.predicted, held_out.baseline).items()
-        ]
-        caption = (
+        score_table(
+            page,
+            "Held out",
+            _views(observed, held_out.predicted, held_out.baseline),
             f"Held-out scores, with {folds.describe(fit.folds, fit.sites.xy)} and everything "
             "learned again in each fold. Skill is 1 − MSE / MSE of the other stations' mean."
+            + (quantity.unit and f" RMSE, MAE and bias are in {quantity.unit}."),
         )
-        # Leaving one out, the baseline's network mean is exact, so skill against it means nothing.
-        rows[2:] = [(*row[:-1], np.nan) for row in rows[2:]]
-        page.table(("Held out", "RMSE", "MAE", "Bias", "R²", "Skill"), rows, caption + unit)
-        if held_out.inside is not None:
-            page.paragraph(
-                f"The 90% intervals held {held_out.coverage:.0%} of the held-out values."
-            )
         if any(recipe.is_given for recipe in fit.model.used_):
             page.paragraph(
                 "Some predictors came ready-made. These scores leave out choices made upstream: "
                 "if a radius or a layer was picked with these same stations, they are optimistic."
             )
-    rows_in = [(view, s.rmse, s.mae, s.bias, s.r2) for view, s in in_sample.items()]
+        against_measurements(page, held_out, quantity)
     caption = "In-sample scores. They flatter the model, which has seen these stations."
-    page.table(("In sample", "RMSE", "MAE", "Bias", "R²"), rows_in, caption)
-    if held_out is not None:
-        figure = held_out_against_observed(observed, held_out.predicted, fit.stations.quantity)
-        page.figure(figure, "Held-out predictions against measurements.")
+    score_table(page, "In sample", _views(observed, fitted), caption)
+
+
+def _views(
+    observed: np.ndarray, predicted: np.ndarray, baseline: np.ndarray | None = None
+) -> dict[str, Scores]:
+    if observed.ndim == 1:
+        return {"Stations": score(observed, predicted, baseline)}
+    scores = diurnal_scores(observed, predicted, baseline)
+    return {
+        "Spatiotemporal: every station and hour": scores["spatiotemporal"],
+        "Spatial: stations' daily means": scores["spatial"],
+        # Leaving one out, the baseline's network mean is exact, so skill against it means nothing.
+        "Temporal: the network's mean curve": replace(scores["temporal"], skill=np.nan),
+    }
 
 
 def _map(page: Page, fit: Fit, summary: MapSummary) -> None:
@@ -136,10 +121,10 @@ def unlike_section(page: Page, summary: MapSummary, xy: np.ndarray, clamp: bool)
         )
 
 
-def _stations(page: Page, fit: Fit) -> None:
+def _stations(page: Page, fit: Fit, fitted: np.ndarray) -> None:
     stations = fit.stations
     gaps = np.where(np.isnan(stations.observed), np.nan, 0)
-    columns = {"Measured": stations.observed, "Fitted": fit.fitted + gaps}
+    columns = {"Measured": stations.observed, "Fitted": fitted + gaps}
     if fit.held_out is not None:
         columns["Held out"] = fit.held_out.predicted + gaps
         columns["Held-out error"] = fit.held_out.predicted - stations.observed

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import textwrap
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..grid.crs import LON_LAT
 from ..maps.slices import clock
 from ..models.curves import fourier
 from ..models.flur import Flur
 from ..validation.fit import Fit
-from .figures import COLOURS, GREY, clock_axis, new_figure, plain
+from .figures import BESIDE, COLOURS, GREY, SHADED, clock_axis, new_figure, plain, titled_panels
 from .lur import selection_note
 from .page import Page, significant
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _HOURS = np.linspace(0, 24, 24 * 12 + 1)
 _MOST_PANELS = 12
@@ -72,9 +69,7 @@ def _curves_figure(curves: np.ndarray, label: str) -> Figure:
     figure, (axes,) = new_figure()
     mean, spread = curves.mean(axis=0), 2 * curves.std(axis=0, ddof=1)
     axes.plot(_HOURS, curves[:: max(1, len(curves) // 100)].T, color=GREY, lw=0.6, alpha=0.7)
-    axes.fill_between(
-        _HOURS, mean - spread, mean + spread, color=COLOURS[0], alpha=0.13, lw=0, label="± 2 SD"
-    )
+    axes.fill_between(_HOURS, mean - spread, mean + spread, label="± 2 SD", **SHADED)
     axes.plot(_HOURS, mean, color=COLOURS[0], lw=2.4, label="Mean")
     axes.set_ylabel(plain(label))
     axes.legend(frameon=False, ncol=2, loc="upper left")
@@ -87,21 +82,15 @@ def _components_figure(components: np.ndarray, shares: np.ndarray) -> Figure:
     axes.axhline(0, color=GREY, lw=0.8)
     for number, (curve, share) in enumerate(zip(components[:_MOST_COMPONENTS], shares), 1):
         axes.plot(_HOURS, curve, lw=2, label=f"{number}: {share:.1%}")
-    axes.legend(frameon=False, title="Component", loc="center left", bbox_to_anchor=(1, 0.5))
+    axes.legend(title="Component", **BESIDE)
     clock_axis(axes)
     return figure
 
 
 def _coefficients_figure(curves: np.ndarray, terms: list[str]) -> Figure:
-    count = min(len(terms), _MOST_PANELS)
-    columns = min(count, 3)
-    rows = -(-count // columns)
-    figure, panels = new_figure(rows, columns, (2.8 * columns, 2.1 * rows))
-    for axes, curve, term in zip(panels[:count], curves, terms):
+    figure, panels = titled_panels(terms[:_MOST_PANELS], 3, (2.8, 2.1))
+    for axes, curve in zip(panels, curves):
         axes.axhline(0, color=GREY, lw=0.8)
         axes.plot(_HOURS, curve, lw=2)
-        axes.set_title(plain(textwrap.fill(term, 32, max_lines=2)), fontsize=9)
         clock_axis(axes, 8)
-    for axes in panels[count:]:
-        axes.remove()
     return figure

@@ -7,10 +7,12 @@ import unicodedata
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 
 _USUAL = "DejaVu Sans"  # comes with matplotlib
 _NO_FONT = "□"
@@ -26,18 +28,18 @@ def drawable(text: str) -> str:
     """The text as matplotlib must get it. A letter that no installed font has becomes a box."""
     if text.isascii():
         return text
-    import matplotlib
-
     if matplotlib.__version_info__[:2] < (3, 11):  # which first lays out such scripts itself
         text = joined_and_reversed(text)
     shown = (c for c in text if c.isprintable() or c in "\n\u200c" or c.isspace())
     return "".join(c if c == "\n" or _font_with(c) else _NO_FONT for c in shown)
 
 
+def can_draw(text: str) -> bool:
+    return _NO_FONT not in drawable(text)
+
+
 def with_fonts(figure: Figure) -> Figure:
     """Give each text the installed fonts that its letters need. Call it before drawing."""
-    from matplotlib.text import Text
-
     for text in figure.findobj(Text):
         if not text.get_text().isascii():
             needed = filter(None, map(_font_with, text.get_text().replace("\n", "")))
@@ -85,8 +87,6 @@ _in_use: dict[str, frozenset[int]] = {}  # families, with the letters that each 
 @cache
 def _font_with(letter: str) -> str:
     """The name of a family that has the letter, or ''."""
-    from matplotlib import font_manager
-
     if not _in_use:
         _in_use[_USUAL] = _face(font_manager.findfont(_USUAL))[1]
     for family, letters in list(_in_use.items()):
@@ -104,18 +104,14 @@ def _font_with(letter: str) -> str:
 
 @cache
 def _installed() -> list[str]:
-    from matplotlib.font_manager import findSystemFonts
-
     def rank(path: str) -> tuple[bool, bool, str]:
         name = Path(path).name
         return bool(_STYLED.search(name)), not _SANS.search(name), name
 
-    return sorted(findSystemFonts(), key=rank)
+    return sorted(font_manager.findSystemFonts(), key=rank)
 
 
 def _has(path: str, letter: str) -> bool:
-    from matplotlib.ft2font import FT2Font
-
     with suppress(OSError, RuntimeError):  # a font that FreeType cannot read
         font = FT2Font(path)
         is_real = font.scalable and "lastresort" not in font.family_name.replace(" ", "").lower()
@@ -124,7 +120,5 @@ def _has(path: str, letter: str) -> bool:
 
 
 def _face(path: str) -> tuple[str, frozenset[int]]:
-    from matplotlib.ft2font import FT2Font
-
     font = FT2Font(path)
     return font.family_name, frozenset(font.get_charmap())

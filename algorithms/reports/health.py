@@ -10,7 +10,7 @@ from ..quantity import rounded
 from ..risks import INCREMENT
 from ..standards import UNIT
 from . import zones as shared
-from .page import Page
+from .page import Page, joined
 from .zones import Cell, about, level_text, people_text, rounded_cell
 
 
@@ -19,9 +19,8 @@ def health_report(
 ) -> Page:
     air, unit = impact.air, _unit(impact)
     title = "Health impact" + (f" of {shared.scenario_name(air)}" if air.change else "")
-    page = Page(", ".join(filter(None, [f"{title}: {_pollutant(impact)}", air.span.label])))
-    page.lead(_finding(figures, impact))
-    page.notes(notes)
+    title = ", ".join(filter(None, [f"{title}: {_pollutant(impact)}", air.span.label]))
+    page = Page(title, _finding(figures, impact), notes)
     noun = "Cases" if impact.risk.cases == "cases" else "Deaths"
     counted = f"{noun} {'avoided' if air.change else 'attributable'}"
     rates = figures.table["per_100k"].to_numpy()
@@ -41,8 +40,7 @@ def health_report(
     if air.change and (figures.table["cases"] < 0).any():
         caption += " A negative figure is a zone whose air gets worse."
     shared.zone_table(page, figures, names, cells, "cases", caption)
-    page.heading("What these figures assume")
-    page.items([*_assumptions(figures, impact), *shared.map_assumptions(air)])
+    page.assumptions([*_assumptions(figures, impact), *shared.map_assumptions(air)])
     shared.who_is_counted(page, figures)
     return page
 
@@ -86,8 +84,7 @@ def _assumptions(figures: ZoneFigures, impact: Impact) -> list[str]:
         "the map": air.errors,
         "the scenario's effect": air.change and air.change.has_intervals,
     }
-    uncertain = [name for name, has_interval in parts.items() if has_interval]
-    carried = " and ".join(filter(None, [", ".join(uncertain[:-1]), *uncertain[-1:]]))
+    carried = joined([name for name, has_interval in parts.items() if has_interval])
     found = [
         f"Each {INCREMENT:g} {unit} more of {_pollutant(impact)}, over years, multiplies the risk "
         f"by {risk.central:g}{known}. "

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..maps.model_map import MapSummary
 from ..measurements.network import Network
@@ -16,18 +16,14 @@ from ..validation.dated_fit import DatedFit, hourly_verdict
 from ..validation.held_out import HeldOut
 from ..validation.scores import score
 from ..validation.site_kinds import SiteKinds
+from .accuracy import against_measurements, kinds_section, score_table
 from .blend import blend_sections
-from .figures import COLOURS, held_out_against_observed, new_figure, plain
+from .figures import COLOURS, SHADED, new_figure, plain
 from .fit import unlike_section
 from .map_figure import map_figure
 from .page import Page
-from .site_kinds import kinds_section
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_ROWS = 200
-_MOST_DOTS = 20_000
 
 
 def hourly_report(
@@ -40,9 +36,8 @@ def hourly_report(
 ) -> Page:
     """``result`` and ``mapped`` hold the mapped hours, with the stations in the map's CRS."""
     record = mapped.record
-    page = Page(f"{record.quantity.name}: hourly maps")
-    page.lead(hourly_verdict(result, record.quantity))
-    page.notes(notes)
+    title = f"{record.quantity.name}: hourly maps"
+    page = Page(title, hourly_verdict(result, record.quantity), notes)
     if result is not None:
         _accuracy(page, fit, result)
         kinds_section(page, kinds, result.observed, {"": result.predicted})
@@ -54,26 +49,14 @@ def hourly_report(
 
 def _accuracy(page: Page, fit: DatedFit, result: HeldOut) -> None:
     page.heading("Accuracy")
-    observed, predicted = result.observed, result.predicted
-    rows = [
-        (name, s.rmse, s.mae, s.bias, s.r2, s.skill)
-        for name, values in (
-            ("These maps", predicted),
-            ("The other stations' mean", result.baseline),
-        )
-        for s in [score(observed, values, result.baseline)]
-    ]
+    others = score(result.observed, result.baseline, result.baseline)
+    scores = {"These maps": result.scores, "The other stations' mean": others}
     caption = (
         f"Held-out scores at the mapped hours, with "
         f"{folds.describe(fit.folds, fit.sites.xy)}. None of a held-out station's record is used."
     )
-    page.table(("Held out", "RMSE", "MAE", "Bias", "R²", "Skill"), rows, caption)
-    page.paragraph(f"The 90% intervals held {result.coverage:.0%} of the held-out values.")
-    dots = slice(None, None, 1 + observed.size // _MOST_DOTS)
-    figure = held_out_against_observed(
-        observed.ravel()[dots], predicted.ravel()[dots], fit.stations.quantity
-    )
-    page.figure(figure, "Held-out predictions against measurements.")
+    score_table(page, "Held out", scores, caption)
+    against_measurements(page, result, fit.stations.quantity)
 
 
 def _maps(page: Page, mapped: Network, summary: MapSummary, clamp: bool) -> None:
@@ -103,7 +86,7 @@ def _through_time(record: Record, cells: np.ndarray) -> Figure:
     figure, (axes,) = new_figure()
     hours = (record.instants - record.instants[0]) / HOUR
     low, high = np.percentile(cells, [5, 95], axis=0)
-    axes.fill_between(hours, low, high, color=COLOURS[0], alpha=0.2, lw=0)
+    axes.fill_between(hours, low, high, **SHADED)
     axes.plot(hours, cells.mean(axis=0), color=COLOURS[0], label="Map")
     axes.plot(hours, np.nanmean(record.values, axis=1), color=COLOURS[1], lw=1, label="Stations")
     axes.set(xlabel=f"Hours after {record.time_texts()[0]}", ylabel=plain(record.quantity.label))

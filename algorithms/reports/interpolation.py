@@ -14,7 +14,7 @@ from ..models.interpolation.spline import Spline
 from ..models.interpolation.variogram import EFFECTIVE_RANGE, Variogram, sample_variogram
 from ..predictors.recipe import Sites
 from ..validation.fit import Fit
-from .figures import COLOURS, new_figure, plain
+from .figures import COLOURS, titled_panels
 from .page import Page, significant
 
 _MOST_PANELS = 3
@@ -72,22 +72,13 @@ def _variograms(
 ) -> None:
     covariates = sites.select(models[0].used_)
     page.heading("Variogram")
-    page.table(
-        ["Variable", "Shape", "Nugget", "Partial sill", "Range (m)"]
-        + [f"Slope on {recipe.name}" for recipe in covariates.recipes],
-        [
-            (
-                name,
-                v.shape,
-                *(significant(n, 4) for n in (v.nugget, v.partial_sill)),
-                significant(v.range if v.partial_sill else None, 4),
-                *map(significant, slopes),
-            )
-            for name, v, slopes in zip(
-                names, (m.variogram_ for m in models), (m.function_.slopes for m in models)
-            )
-        ],
-    )
+    header, rows = ["Variable", "Shape", "Nugget", "Partial sill", "Range (m)"], []
+    for name, model in zip(names, models):
+        found = model.variogram_
+        sizes = found.nugget, found.partial_sill, found.range if found.partial_sill else None
+        slopes = map(significant, model.function_.slopes)
+        rows.append((name, found.shape, *(significant(size, 4) for size in sizes), *slopes))
+    page.table(header + [f"Slope on {recipe.name}" for recipe in covariates.recipes], rows)
     figure, panels = _panels(names)
     for axes, model, values in zip(panels, models, columns):
         residuals = values - covariates.values @ model.function_.slopes
@@ -113,8 +104,4 @@ def plot_variogram(
 
 
 def _panels(names: list[str]) -> tuple[Any, list[Any]]:
-    shown = names[:_MOST_PANELS]
-    figure, panels = new_figure(1, len(shown), (6 if len(shown) == 1 else 8, 3.2))
-    for axes, name in zip(panels, shown):
-        axes.set_title(plain(name), fontsize=10)
-    return figure, panels
+    return titled_panels(names[:_MOST_PANELS], _MOST_PANELS, (max(6 / len(names), 2.7), 3.2))

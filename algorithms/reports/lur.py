@@ -13,6 +13,7 @@ from ..validation.fit import Fit
 from .figures import GREY, new_figure, plain
 from .page import Page, significant
 
+_EFFECT = "Effect, 10th to 90th percentile"
 _INFLUENTIAL = 1.0  # Cook's D
 
 
@@ -42,14 +43,7 @@ def lur_sections(page: Page, fit: Fit) -> None:
         [np.nan, *(regression.coefficients[1:] * (high - low))],
     )
     page.table(
-        (
-            "Predictor",
-            "Coefficient",
-            "Standard error",
-            "p",
-            "VIF",
-            "Effect, 10th to 90th percentile",
-        ),
+        ("Predictor", "Coefficient", "Standard error", "p", "VIF", _EFFECT),
         rows,
         f"R² is {regression.r2:.2f}, and adjusted R² {regression.adjusted_r2:.2f}. The p-values "
         "do not allow for the selection.",

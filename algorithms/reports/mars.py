@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import cast
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..models.mars.model import Mars
 from ..models.mars.spline import HingeSum
 from ..predictors.recipe import Sites
 from ..predictors.stations import Stations
 from ..validation.fit import Fit
-from .figures import GREY, new_figure, plain
+from .figures import GREY, plain, titled_panels
 from .map_figure import colour_map
 from .page import Page
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_EFFECTS = 9
 _MOST_INTERACTIONS = 4
@@ -92,19 +90,10 @@ def _partial(spline: HingeSum, x: np.ndarray, settings: dict[int, np.ndarray]) -
     return spline(table).reshape(*shape, -1).mean(axis=-1)
 
 
-def _panels(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, list[Any]]:
-    across = min(count, across)
-    down = -(-count // across)
-    figure, panels = new_figure(down, across, (size[0] * across + 0.5, size[1] * down))
-    for spare in panels[count:]:
-        spare.set_visible(False)
-    return figure, panels[:count]
-
-
 def _effects(
     spline: HingeSum, x: np.ndarray, columns: list[int], names: list[str], label: str
 ) -> Figure:
-    figure, panels = _panels(len(columns), 3, (2.7, 2.5))
+    figure, panels = titled_panels([names[column] for column in columns], 3, (2.9, 2.5))
     for axes, column in zip(panels, columns):
         knots = {h.knot for term in spline.terms for h in term if h.column == column and h.side}
         values = np.array(sorted({x[:, column].min(), *knots, x[:, column].max()}))
@@ -113,7 +102,6 @@ def _effects(
         axes.plot(ticks, np.full(len(ticks), 0.02), "|k", transform=axes.get_xaxis_transform())
         for knot in knots:
             axes.axvline(knot, color=GREY, ls=":", lw=1)
-        axes.set_xlabel(plain(names[column]), fontsize=9)
     limits = [limit for axes in panels for limit in axes.get_ylim()]
     for axes in panels:
         axes.set_ylim(min(limits) - 0.05 * np.ptp(limits), max(limits))
@@ -125,7 +113,7 @@ def _effects(
 def _interactions(
     spline: HingeSum, x: np.ndarray, pairs: list[tuple[int, ...]], names: list[str], label: str
 ) -> Figure:
-    figure, panels = _panels(len(pairs), 2, (4, 3.1))
+    figure, panels = titled_panels([""] * len(pairs), 2, (4.2, 3.1))
     for axes, pair in zip(panels, pairs):
         mesh = np.meshgrid(*(np.linspace(x[:, c].min(), x[:, c].max(), 30) for c in pair))
         effect = _partial(spline, x, dict(zip(pair, mesh)))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import astuple
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from ..measurements.importer.account import Account, TableReading
 from ..measurements.importer.importing import Imported
@@ -17,11 +16,9 @@ from ..measurements.period import Period
 from ..measurements.record import HOUR, Finding, Record
 from ..measurements.variables import WIND_DIRECTION
 from ..progress import Progress, listed
-from .figures import COLOURS, GREY, clock_axis, new_figure, plain
+from .figures import COLOURS, GREY, clock_axis, date_axis, new_figure, plain
+from .fonts import can_draw
 from .page import Page, significant
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_ROWS = 50
 _MOST_NAMED = 40
@@ -29,28 +26,9 @@ _MOST_DRAWN = 10_000
 _MOST_MONTH_COLUMNS = 24
 
 
-def summary(imported: Imported) -> str:
-    values, account = imported.values, imported.account
-    if isinstance(values, Record):
-        count, period = (
-            f"{np.isfinite(values.values).sum():,} hourly values",
-            Period().describe(values),
-        )
-    else:
-        first, last = values.start.min(), values.end.max() - np.timedelta64(1, "s")
-        count, period = f"{len(values.value):,} samples", f"{str(first)[:10]} to {str(last)[:10]}"
-    return (
-        f"{count} of {values.quantity.label} at {len(values.stations):,} "
-        f"station{'s' if len(values.stations) > 1 else ''}, {period}. Of {account.readings:,} "
-        f"readings, {account.kept:,} were kept and {account.readings - account.kept:,} dropped."
-    )
-
-
-def write_report(path: Path, imported: Imported, progress: Progress) -> None:
+def import_report(imported: Imported, summary: str, progress: Progress) -> Page:
     values = imported.values
-    page = Page(f"Import of {values.quantity.name}")
-    page.lead(summary(imported))
-    page.notes(progress.notes)
+    page = Page(f"Import of {values.quantity.name}", summary, progress.notes)
     _reading(page, imported.tables)
     _account(page, imported.account)
     progress.check()
@@ -60,7 +38,7 @@ def write_report(path: Path, imported: Imported, progress: Progress) -> None:
         _samples(page, values)
     progress.check()
     _suspects(page, values.findings)
-    page.write(path)
+    return page
 
 
 def _reading(page: Page, tables: list[TableReading]) -> None:
@@ -119,7 +97,7 @@ def _samples(page: Page, samples: ImportedSamples) -> None:
     some = slice(None, None, 1 + len(days) // _MOST_DRAWN)
     axes.hlines(samples.value[some], samples.start[some], samples.end[some], COLOURS[0], alpha=0.4)
     axes.set_ylabel(plain(samples.quantity.label))
-    figure.autofmt_xdate()
+    date_axis(axes)
     page.figure(figure, "Each line is a sample, from its start to its end.")
     rows = pd.DataFrame({"days": days, "sum": days * samples.value, "value": samples.value})
     by_station = rows.groupby(samples.station)
@@ -172,7 +150,7 @@ def _capture_map(capture: np.ndarray, months: list[str], record: Record) -> Figu
     step = -(-len(months) // 12)
     axes.set_xticks(range(0, len(months), step))
     axes.set_xticklabels(months[::step], rotation=45, ha="right")
-    if stations <= _MOST_NAMED and _can_be_drawn(record):
+    if stations <= _MOST_NAMED and all(map(can_draw, record.stations)):
         axes.set_yticks(range(stations))
         axes.set_yticklabels([plain(name[:30]) for name in record.stations], fontsize=8)
     else:
@@ -184,7 +162,7 @@ def _curves(record: Record) -> Figure:
     curves = station_means(record, min_capture=0).curves
     figure, (axes,) = new_figure()
     middles = np.arange(24) + 0.5
-    if len(curves) <= len(COLOURS) and _can_be_drawn(record):
+    if len(curves) <= len(COLOURS) and all(map(can_draw, record.stations)):
         lines = axes.plot(middles, curves.T, marker=".")
         names = [plain(name[:30]) for name in record.stations]
     else:
@@ -195,11 +173,6 @@ def _curves(record: Record) -> Figure:
     clock_axis(axes)
     axes.set_ylabel(plain(record.quantity.label))
     return figure
-
-
-def _can_be_drawn(record: Record) -> bool:
-    """matplotlib's own font has Latin, Greek and Cyrillic letters, but no Chinese ones."""
-    return max("".join(record.stations)) < "\u0530"
 
 
 def _suspects(page: Page, found: tuple[Finding, ...]) -> None:

@@ -14,7 +14,7 @@ from ..validation.fit import Fit
 from ..validation.held_out import HeldOut
 from ..validation.sample_fit import SampleFit
 from ..validation.scores import score
-from .page import Page
+from .page import Page, joined
 
 _BLEND = (
     "Bayesian averaging over Gaussian-process land-use regressions on a square-root scale, "
@@ -165,9 +165,7 @@ def _scores(fit: Fit, of: str, result: HeldOut) -> str:
 
 
 def _named(names: Sequence[str]) -> str:
-    *first, last = names = list(dict.fromkeys(names))
+    names = list(dict.fromkeys(names))
     if len(names) > _MOST_NAMED:
-        first, last = names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2:,} more"
-    if any("," in name for name in names):
-        return "; ".join([*first, last])
-    return f"{', '.join(first)} and {last}" if first else last
+        names[_MOST_NAMED - 2 :] = [f"{len(names) - _MOST_NAMED + 2} more"]
+    return "; ".join(names) if any("," in name for name in names) else joined(names)

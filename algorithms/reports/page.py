@@ -10,13 +10,13 @@ from html import escape
 from numbers import Integral, Real
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from ..quantity import ROUNDING_NOISE, rounded
 from .fonts import with_fonts
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff;
@@ -45,13 +45,12 @@ class Rounded(NamedTuple):
 
 
 class Page:
-    def __init__(self, title: str) -> None:
-        self.title = title
-        self._parts = [f"<h1>{escape(title)}</h1>"]
+    """It opens with its ``finding``, and the warnings of the run."""
 
-    def lead(self, text: str) -> None:
-        """The finding that the report opens with."""
-        self._parts.append(f'<p class="lead">{escape(text)}</p>')
+    def __init__(self, title: str, finding: str, notes: Sequence[str] = ()) -> None:
+        self.title = title
+        self._parts = [f"<h1>{escape(title)}</h1>", f'<p class="lead">{escape(finding)}</p>']
+        self.notes(notes)
 
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")
@@ -67,7 +66,8 @@ class Page:
             items = "".join(f"<li>{escape(note)}</li>" for note in notes)
             self._parts.append(f'<ul class="notes">{items}</ul>')
 
-    def items(self, texts: Sequence[str]) -> None:
+    def assumptions(self, texts: Sequence[str]) -> None:
+        self.heading("What these figures assume")
         self._parts.append("<ul>" + "".join(f"<li>{escape(text)}</li>" for text in texts) + "</ul>")
 
     def table(
@@ -92,7 +92,9 @@ class Page:
 
     def figure(self, figure: Figure, caption: str) -> None:
         picture = io.BytesIO()
-        with_fonts(figure).savefig(picture, format="png", dpi=_DPI, metadata={"Software": None})
+        figure.set_dpi(_DPI)
+        # savefig would draw it twice, the first time only to lay it out.
+        FigureCanvasAgg(with_fonts(figure)).print_png(picture, metadata={"Software": None})
         data = base64.b64encode(picture.getvalue()).decode("ascii")
         self._parts.append(
             f'<figure><img src="data:image/png;base64,{data}" alt="{escape(caption)}">'
@@ -104,6 +106,11 @@ class Page:
         body = "\n".join(self._parts)
         html = f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>'
         Path(path).write_text(html, encoding="utf-8")
+
+
+def joined(names: Sequence[str]) -> str:
+    """'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def significant(value: float | None, digits: int = 6) -> Rounded:

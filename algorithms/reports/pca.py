@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..grid.geotiff import Preview, colour_range
 from ..predictors.pca import Components
-from .figures import COLOURS, GREY, new_figure, plain
+from .figures import COLOURS, GREY, new_figure, titled_panels
 from .map_figure import draw_map
 from .page import Page, significant
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_IN_SCREE = 30
 _MOST_COMPONENTS = 8
@@ -30,9 +26,7 @@ def pca_report(
     preview: Preview,
     notes: Sequence[str],
 ) -> Page:
-    page = Page("Principal components")
-    page.lead(_finding(components, scaling))
-    page.notes(notes)
+    page = Page("Principal components", _finding(components, scaling), notes)
     pca_sections(page, components, names)
     page.heading("Maps")
     figure = small_maps(preview, components.names[:_MOST_COMPONENTS], "diverging")
@@ -58,15 +52,9 @@ def pca_sections(
         page.paragraph(_finding(components, scaling))
     page.figure(_scree(components), "Scree plot. The components that were kept are blue.")
     shares = 100 * components.shares
-    page.table(
-        ("Component", "Variance", "Share (%)", "Cumulative (%)"),
-        zip(
-            components.names,
-            (significant(v, 4) for v in components.variances),
-            shares,
-            shares.cumsum(),
-        ),
-    )
+    variances = (significant(variance, 4) for variance in components.variances)
+    rows = zip(components.names, variances, shares, shares.cumsum())
+    page.table(("Component", "Variance", "Share (%)", "Cumulative (%)"), rows)
     page.heading("Loadings")
     page.table(
         ("Layer", *components.names[:_MOST_IN_SCREE]),
@@ -98,13 +86,9 @@ def small_maps(preview: Preview, names: Sequence[str], palette: str) -> Figure:
     """The preview's first bands, each on its own scale."""
     names = names[:_MOST_MAPS]
     across = min(len(names), 3 if len(names) < 10 else 4)
-    down = -(-len(names) // across)
     aspect = float(np.clip(preview.grid.height / preview.grid.width, 0.4, 1.3))
     side = min(3.2, 8.4 / across)
-    figure, panels = new_figure(down, across, (side * across, (side * aspect + 0.35) * down))
-    for axes in panels:
-        axes.set_axis_off()
-    for axes, name, values in zip(panels, names, preview.values):
+    figure, panels = titled_panels(names, across, (side, side * aspect + 0.35))
+    for axes, values in zip(panels, preview.values):
         draw_map(axes, preview.grid, values, colour_range(values), palette)
-        axes.set_title(plain(textwrap.fill(name, 28)), fontsize=9)
     return figure

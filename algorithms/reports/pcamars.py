@@ -36,18 +36,13 @@ def pcamars_sections(page: Page, fit: Fit, steps: StepSettings, variables: Previ
             "The radii chosen with all stations. Validation chose them again in every fold.",
         )
     if model.weather_:
+        weather = [
+            (name, len(idw.values_), idw.values_.min(), idw.values_.max(), significant(idw.power_))
+            for name, idw in model.weather_.items()
+        ]
         page.table(
             ("Weather", "Sites", "Lowest", "Highest", "IDW power"),
-            [
-                (
-                    name,
-                    len(idw.values_),
-                    idw.values_.min(),
-                    idw.values_.max(),
-                    significant(idw.power_),
-                )
-                for name, idw in model.weather_.items()
-            ],
+            weather,
             "The readings that were used. Each power has the least leave-one-out error; at 0 the "
             "layer is flat.",
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..files import staged
@@ -16,9 +17,9 @@ from ..grid.raster import Raster
 from ..maps.periods import DatedStatistic, UsualDayMean
 from ..maps.whole_day import shrunk
 from ..progress import Progress
-from .figures import blank_figure, plain
+from .figures import INK, plain
 from .fonts import with_fonts
-from .map_figure import INK, axes_at, draw_map, outline, scale_bar
+from .map_figure import axes_at, draw_map, draw_stations, outline, scale_bar
 
 _WIDTH, _MAP, _MARGIN, _DPI = 7.2, 5.2, 0.15, 300  # inches: a page's two columns
 _LINE, _LETTERS = 0.17, 118  # of the notes
@@ -43,7 +44,7 @@ def write_period_figure(
         notes = ["Expected counts, which allow for the model's error.", *notes]
     lines = textwrap.wrap(" ".join(notes), _LETTERS)
     foot = 0.25 + _LINE * len(lines)
-    figure = blank_figure((_WIDTH, foot + height + 0.75), dpi=_DPI)
+    figure = Figure((_WIDTH, foot + height + 0.75), dpi=_DPI)
 
     def write(text: str, up: float, size: float, **style: Any) -> None:
         inches = figure.dpi_scale_trans
@@ -73,21 +74,18 @@ def write_period_figure(
             axes.contour(grid.x, grid.y, values, [limit], colors=colour, linewidths=width)
             bar.axhline(limit, color=colour, lw=2.5 * width)
         entries.append(Line2D([], [], label=plain(f"{limit:g} {unit}"), color=_LIMIT_COLOUR, lw=1))
-    size = 38 if len(measured) < 100 else 12
     for shown, marker, label in (
         (np.isfinite(measured), "o", "Measured"),
         (np.isnan(measured), "^", "Station with gaps"),
     ):
         if shown.any():
             fill = image.to_rgba(measured[shown]) if marker == "o" else "white"
-            place = {"marker": marker, "zorder": 3}
-            axes.scatter(*stations.xy[shown].T, size * 1.6, "white", linewidths=0, **place)
-            axes.scatter(*stations.xy[shown].T, size, fill, edgecolors=INK, linewidths=0.7, **place)
+            draw_stations(axes, stations.xy[shown], fill, 38, marker)
             entries.append(Line2D([], [], ls="", marker=marker, mec=INK, mfc="white", label=label))
     legend = axes_at(figure, side - 0.1, foot + 0.7, 1.5, 0.85)
     legend.set_axis_off()
     legend.legend(handles=entries, loc="upper left", frameon=False, fontsize=8, handlelength=1.2)
-    scale_bar(figure, axes, grid, side, foot + 0.35, 1.2)
+    scale_bar(axes, grid, side, foot + 0.35, 1.2)
     progress.check()
     with staged(path) as stage:
         with_fonts(figure).savefig(stage, dpi=_DPI, facecolor="white")

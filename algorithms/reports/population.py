@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from ..grid.features import Features
 from ..maps.exposure.exposure_map import ExposureMap
@@ -17,9 +16,6 @@ from . import zones as shared
 from .figures import COLOURS, GREY, clock_axis, new_figure, plain
 from .page import Page, significant
 from .zones import Cell, about, between, level_text, people_text, rounded_cell
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_ZONES_DRAWN = 300
 _MOST_QUOTED = 2  # thresholds in the opening sentences; the table has all
@@ -34,11 +30,10 @@ def population_report(
     notes: list[str],
 ) -> Page:
     quantity, cells = air.quantity, _cells(result, air)
-    page = Page(", ".join(filter(None, [f"Population exposure: {quantity.label}", air.span.label])))
-    page.lead(_finding(result, air))
-    page.notes(notes)
+    title = ", ".join(filter(None, [f"Population exposure: {quantity.label}", air.span.label]))
+    page = Page(title, _finding(result, air), notes)
     shown, what = ("gain", "Fall in the mean") if air.change else ("mean", "Mean")
-    label = f"{what} where people live ({quantity.unit})".removesuffix(" ()")
+    label = quantity.with_unit(f"{what} where people live")
     page.figure(
         shared.zones_figure(air, zones, result.table[shown].to_numpy(), label, names),
         "Each zone's figure is an average over its people, so empty land counts for nothing.",
@@ -50,8 +45,7 @@ def population_report(
     if result.fifths is not None:
         _fifths(page, result.fifths, air, group_field, cells, intervals.strip())
 
-    page.heading("What these figures assume")
-    page.items([*shared.map_assumptions(air), *_assumptions(result, air)])
+    page.assumptions([*shared.map_assumptions(air), *_assumptions(result, air)])
     shared.who_is_counted(page, result)
     page.heading("People at each concentration")
     page.figure(
@@ -69,9 +63,8 @@ def population_report(
 
 
 def _finding(result: PopulationExposure, air: ExposureMap) -> str:
-    overall, quantity = result.overall, air.quantity
+    overall, unit = result.overall, air.quantity.suffix
     name = (air.pollutant or "concentration") if air.is_of_means else f"“{air.statistic}”"
-    unit = f" {quantity.unit}".rstrip()
 
     def doubt(prefix: str, text: shared.Text) -> str:
         known = f"{prefix}lower" in overall and text(overall[f"{prefix}upper"]) != "0"
@@ -102,13 +95,12 @@ def _finding(result: PopulationExposure, air: ExposureMap) -> str:
 
 
 def _cells(result: PopulationExposure, air: ExposureMap) -> dict[str, Cell]:
-    unit = f" ({air.quantity.unit})" if air.quantity.unit else ""
     cells: dict[str, Cell] = {"People": lambda row: round(row["population"])}
     if result.overall["off_map"] >= 0.5:
         cells["Off the map"] = lambda row: round(row["off_map"])
-    cells[f"Mean{unit}"] = rounded_cell("mean", level_text, "")
+    cells[air.quantity.with_unit("Mean")] = rounded_cell("mean", level_text, "")
     if air.change:
-        cells[f"Fall{unit}"] = rounded_cell("gain", about, "gain_")
+        cells[air.quantity.with_unit("Fall")] = rounded_cell("gain", about, "gain_")
     for column, threshold in result.thresholds.items():
         cells[f"People above {threshold:g}"] = rounded_cell(column, people_text, f"{column}_")
     return cells
@@ -124,7 +116,7 @@ def _fifths(
 ) -> None:
     page.heading(f"By fifths of “{field}”")
     (_, low), *_, (_, high) = rows = list(fifths.iterrows())
-    unit = f" {air.quantity.unit}".rstrip()
+    unit = air.quantity.suffix
     text = (
         f"The fifth of the people with the highest “{field}” live with {level_text(high['mean'])}"
         f"{unit}, and the fifth with the lowest with {level_text(low['mean'])}."

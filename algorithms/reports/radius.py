@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..choices import CRITERIA
 from ..grid.geotiff import Preview
@@ -15,18 +15,13 @@ from .figures import GREY, new_figure
 from .map_figure import map_figure
 from .page import Page
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 def radius_report(
     recipe: Recipe, unit: str, profile: RadiusProfile | None, preview: Preview, notes: Sequence[str]
 ) -> Page:
-    page = Page(recipe.name)
     searched = profile is not None and len(profile.radii) > 1
     given = f"The radius is {recipe.radius:g} m."
-    page.lead(profile.finding if profile is not None and searched else given)
-    page.notes(notes)
+    page = Page(recipe.name, profile.finding if profile is not None and searched else given, notes)
     if profile is not None:
         page.heading("Profile")
         page.paragraph(
@@ -56,7 +51,6 @@ def _profile_figure(profile: RadiusProfile) -> Figure:
     axes.set(xscale="log", xlabel="Radius (m)")
     ticks = np.unique(profile.radii[:: max(1, len(profile.radii) // 8)])
     axes.minorticks_off()
-    axes.set_xticks(ticks)
-    axes.set_xticklabels([f"{radius:g}" for radius in ticks])
+    axes.set(xticks=ticks, xticklabels=[f"{radius:g}" for radius in ticks])
     axes.legend(frameon=False)
     return figure

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from ..models.samples.adjustment import Adjustment
 from ..models.samples.observations import Observations
 from ..validation.sample_fit import SampleFit
-from ..validation.scores import score
-from .figures import COLOURS, GREY, new_figure
+from .accuracy import baseline_table
+from .figures import COLOURS, GREY, SHADED, date_axis, new_figure
 from .page import Page
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _NOISES = {
     "replicates": "Between replicates",
@@ -48,12 +44,11 @@ def sample_sections(page: Page, fit: SampleFit) -> None:
             _pattern(observations, samples, found),
             "The rise and fall that all sites share, by which each sample is divided.",
         )
-    if (held_out := fit.samples) is not None:
-        own, plain = held_out.scores, score(held_out.observed, held_out.baseline)
-        inside = None if held_out.inside is None else f"{held_out.coverage:.0%}"
-        page.table(
-            ("Scored", "RMSE", "Bias", "R²", "RMSE of the others' mean", "In the 90% interval"),
-            [(own.count, own.rmse, own.bias, own.r2, plain.rmse, inside)],
+    if fit.samples is not None:
+        baseline_table(
+            page,
+            "Held out",
+            {"Samples": fit.samples},
             "Held-out samples as they were read, with replicates as one. The time pattern, bias "
             "and noise are learned again in each fold. The tables below score the sites' means.",
         )
@@ -65,11 +60,10 @@ def _pattern(observations: Observations, samples: Observations, found: Adjustmen
     times = np.repeat(steps.edges, 2)[1:-1]
     pattern = np.repeat(np.where(steps.hours > 0, found.pattern, np.nan), 2)
     sampled = np.repeat(samples.shares.getnnz(axis=0) > 0, 2)
-    axes.fill_between(
-        times, 0, pattern, where=sampled, color=COLOURS[0], alpha=0.2, lw=0, label="Sampled"
-    )
+    axes.fill_between(times, 0, pattern, where=sampled, label="Sampled", **SHADED)
     axes.plot(times, pattern, color=COLOURS[0], lw=1)
     axes.axhline(1, color=GREY, lw=1, zorder=0)
     axes.set(ylabel="× the whole period's mean", ylim=(0, None))
+    date_axis(axes)
     axes.legend(frameon=False)
     return figure

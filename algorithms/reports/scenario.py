@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import shapely
+from matplotlib.figure import Figure
 
-from ..grid.geotiff import colour_range
 from ..provenance import Provenance
 from ..scenarios.attribution import has_rough_weights
 from ..scenarios.edits import OUTSIDE
 from ..scenarios.summary import WHOLE_MAP, ScenarioFigures
-from .figures import blank_figure, plain
-from .map_figure import INK, draw_map, outline, scale_bar
+from .figures import INK
+from .map_figure import map_figure, outline
 from .page import Page, Rounded
 from .provenance import provenance_section
 from .zones import about, level_text, rounded_cell
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_STATIONS = 60
 _FAIR_ODDS = 20.0
@@ -31,19 +27,16 @@ _NEGLIGIBLE = 5e-4
 def scenario_report(figures: ScenarioFigures, made: Provenance, notes: Sequence[str]) -> Page:
     stations, edit = figures.stations, figures.edit
     quantity = stations.quantity
-    page = Page(f"Scenario: {edit.description}")
-    page.lead(finding(figures))
-    page.notes(notes)
+    page = Page(f"Scenario: {edit.description}", finding(figures), notes)
     edge = "" if edit.area is None else f" The dark line is the edge of “{edit.area_name}”."
     page.figure(
         _map(figures),
         f"The change in the long-term mean. Blue is cleaner, and red is worse.{edge} Dots are "
         "the stations.",
     )
-    unit = f" ({quantity.unit})" if quantity.unit else ""
-    change = [f"Change{unit}", "Change (%)"]
+    change = [quantity.with_unit("Change"), "Change (%)"]
     page.table(
-        ["Where", "km²", f"Today{unit}", *change],
+        ["Where", "km²", quantity.with_unit("Today"), *change],
         [
             [name, Rounded(about(row["km2"])), *_cells(row)]
             for name, row in figures.parts.iterrows()
@@ -51,15 +44,14 @@ def scenario_report(figures: ScenarioFigures, made: Provenance, notes: Sequence[
         "Averages over the ground, each with its 90% interval beneath. For averages over people, "
         "and for health, give this map to Population exposure or Health impact as the scenario.",
     )
-    page.heading("What these figures assume")
-    page.items(_assumptions(figures))
+    page.assumptions(_assumptions(figures))
 
     page.heading("At the stations")
     order = np.argsort(-figures.at_stations["change"].abs().to_numpy(), kind="stable")
     listed = figures.at_stations.iloc[order[:_MOST_STATIONS]]
     some = f" These are {len(listed)} of {len(order):,}." if len(listed) < len(order) else ""
     page.table(
-        ["Station", f"Measured{unit}", *change],
+        ["Station", quantity.with_unit("Measured"), *change],
         [[name, *_cells(row)] for name, row in listed.iterrows()],
         f"From the largest change down.{some}",
     )
@@ -69,7 +61,7 @@ def scenario_report(figures: ScenarioFigures, made: Provenance, notes: Sequence[
 def finding(figures: ScenarioFigures) -> str:
     """Of the area or the places beside the change, and then of the whole map."""
     quantity, parts = figures.stations.quantity, figures.parts
-    name, unit = quantity.pollutant or "the concentration", f" {quantity.unit}".rstrip()
+    name, unit = quantity.pollutant or "the concentration", quantity.suffix
 
     def moves(row: pd.Series) -> str:
         if abs(row["change"]) < _NEGLIGIBLE:
@@ -138,18 +130,10 @@ def _assumptions(figures: ScenarioFigures) -> list[str]:
 
 def _map(figures: ScenarioFigures) -> Figure:
     preview, area = figures.preview, figures.edit.area
-    figure = blank_figure((7, 5.8))
-    axes = figure.add_axes((0.01, 0.07, 0.82, 0.92))
-    limits = colour_range(preview.values[0], centred=True)
-    image = draw_map(axes, preview.grid, preview.values[0], limits, "diverging")
+    stations = figures.stations.to_crs(preview.grid.crs)
+    figure = map_figure(preview, f"Change in {stations.quantity.label}", "diverging", stations.xy)
+    axes = figure.axes[0]
     axes.plot(*outline(preview), color="#8895a3", lw=0.6)
     for ring in () if area is None else shapely.get_rings(shapely.get_parts(area)):
         axes.plot(*shapely.get_coordinates(ring).T, color=INK, lw=1)
-    xy = figures.stations.to_crs(preview.grid.crs).xy
-    axes.scatter(
-        xy[:, 0], xy[:, 1], s=12 if len(xy) < 100 else 4, c="white", edgecolors=INK, linewidths=0.6
-    )
-    label = plain(f"Change in {figures.stations.quantity.label}")
-    figure.colorbar(image, cax=figure.add_axes((0.85, 0.2, 0.025, 0.6)), label=label, extend="both")
-    scale_bar(figure, axes, preview.grid, 0.3, 0.3)
     return figure

@@ -32,21 +32,16 @@ def spacetime_sections(page: Page, fit: Fit) -> None:
         "The model takes a station's 24 hours for independent evidence, so its standard errors "
         "are optimistic.",
     )
-    page.table(
-        ["Parameter", "Estimate"],
-        [
-            (
-                "ρ, the standard deviation of the spatial field",
-                significant(variogram.partial_sill**0.5, 3),
-            ),
-            ("Range of ω's exponential correlation (m)", significant(variogram.range, 3)),
-            ("Standard deviation of z", significant(found.temporal_variance**0.5, 3)),
-            ("Correlation of z from one hour to the next", significant(found.persistence, 3)),
-            ("Standard deviation of the noise ε", significant(variogram.nugget**0.5, 3)),
-            ("Log-likelihood", found.log_likelihood),
-        ],
-        "By maximum likelihood.",
-    )
+    estimates = {
+        "ρ, the standard deviation of the spatial field": variogram.partial_sill**0.5,
+        "Range of ω's exponential correlation (m)": variogram.range,
+        "Standard deviation of z": found.temporal_variance**0.5,
+        "Correlation of z from one hour to the next": found.persistence,
+        "Standard deviation of the noise ε": variogram.nugget**0.5,
+    }
+    rows = [(name, significant(value, 3)) for name, value in estimates.items()]
+    likelihood = ("Log-likelihood", found.log_likelihood)
+    page.table(["Parameter", "Estimate"], [*rows, likelihood], "By maximum likelihood.")
     figure, (day, space) = new_figure(1, 2, (8, 3.2))
     day.plot(fourier.HOUR_CENTRES, found.temporal, "o-", ms=3)
     clock_axis(day, 6)

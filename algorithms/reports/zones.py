@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.path import Path
 
 from ..grid.features import Features
 from ..grid.geotiff import colour_range
 from ..grid.grid import Grid
 from ..maps.exposure.exposure_map import ExposureMap
 from ..maps.exposure.zone_figures import ZoneFigures
-from .figures import blank_figure, plain
-from .map_figure import INK, colour_map, draw_map
+from .figures import INK, plain
+from .fonts import can_draw
+from .map_figure import colour_map, draw_map
 from .page import Page, Rounded
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Cell = Callable[[pd.Series], object]
 Text = Callable[[float], str]
@@ -29,8 +29,6 @@ _MOST_LISTED = 200
 _MOST_NAMED = 25
 _MOST_OUTLINED = 300
 _PIXELS = 600
-# Latin, Greek and Cyrillic. Matplotlib's font lacks other scripts, or does not join their letters.
-_DRAWABLE = re.compile(r"[\u0020-\u052f\u1e00-\u206f]+")
 
 
 def about(value: float, digits: int = 2) -> str:
@@ -146,7 +144,7 @@ def zones_figure(
     across, up = air.raster.ground_cell / [own.cell_x, own.cell_y]
     polygons = shapely.simplify(polygons, pixel / 2, preserve_topology=False)
     height = float(np.clip(4.1 * (top - bottom) * up / ((right - left) * across), 1.5, 5.5))
-    figure = blank_figure((8.6, height + 1), layout="constrained")
+    figure = Figure((8.6, height + 1), layout="constrained")
     # A surface's bands are not a period's map, and one zone has none to be compared with.
     shows_air = not air.period
     shows_zones = len(polygons) > 1 or not shows_air
@@ -187,7 +185,7 @@ def _draw_zones(
         backing = {"facecolor": "white", "alpha": 0.75, "edgecolor": "none", "pad": 1}
         style = {"ha": "center", "va": "center", "size": 7, "clip_on": True, "bbox": backing}
         for name, point in zip(names, shapely.point_on_surface(polygons)):
-            if point is not None and not point.is_empty and _DRAWABLE.fullmatch(name):
+            if point is not None and not point.is_empty and can_draw(name):
                 axes.text(point.x, point.y, plain(name[:24]), **style)
 
 
@@ -202,10 +200,7 @@ def _colour_bar(axes: Any, drawn: Any, label: str) -> None:
     )
 
 
-def _patches(polygons: np.ndarray, **style: Any) -> Any:
-    from matplotlib.collections import PathCollection
-    from matplotlib.path import Path
-
+def _patches(polygons: np.ndarray, **style: Any) -> PathCollection:
     # Normalising winds holes against their outline, as Matplotlib needs.
     parts, zone = shapely.get_parts(shapely.normalize(polygons), return_index=True)
     rings, part = shapely.get_rings(parts, return_index=True)

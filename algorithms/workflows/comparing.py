@@ -138,7 +138,7 @@ def compare_diurnal(
     progress.info(reports.verdict(comparison, quantity))
 
     def report() -> Page:
-        return reports.diurnal_report(comparison, ids, quantity, notes, kinds)
+        return reports.comparison_report(comparison, ids, quantity, notes, kinds)
 
     made = Provenance("", "compare_diurnal", {"CLAMP": clamp, "FOLDS": folds, "SEED": seed})
     views = tables.curve_views(comparison)
@@ -212,7 +212,7 @@ def compare_means(
     progress.info(reports.verdict(comparison, quantity))
 
     def report() -> Page:
-        return reports.means_report(comparison, ids, quantity, notes, kinds)
+        return reports.comparison_report(comparison, ids, quantity, notes, kinds)
 
     made = Provenance("", "compare_means", {"CLAMP": clamp, "FOLDS": folds, "SEED": seed})
     no_more = pd.DataFrame(index=list(comparison.predicted))
@@ -318,8 +318,8 @@ def compare_hourly(
     def report() -> Page:
         ran = [c for c in contestants if c.name in comparison.predicted]
         maps = side_by_side(study, ran, predictors, grid, drawing)
-        return reports.hourly_report(
-            comparison, ids, sampled.times, maps, quantity, drawing.notes, kinds
+        return reports.comparison_report(
+            comparison, ids, quantity, drawing.notes, kinds, sampled.times, maps
         )
 
     settings = {"HOURS": hours, "CLAMP": clamp, "FOLDS": folds, "SEED": seed}

@@ -18,10 +18,10 @@ from ..measurements.importer.account import Account
 from ..measurements.importer.importing import Imported, NoMeasurements, import_files
 from ..measurements.importer.settings import Settings
 from ..measurements.network import StationPlaces, places_of
+from ..measurements.period import Period
 from ..measurements.record import Record
 from ..measurements.series import counted
 from ..progress import Progress
-from ..reports import measurements as report
 
 FileLike = Union[str, Path, pd.DataFrame]
 
@@ -62,11 +62,25 @@ class ImportedMeasurements(TableLayer):
 
     @property
     def summary(self) -> str:
-        return report.summary(self._imported)
+        values, account = self._imported.values, self.account
+        if isinstance(values, Record):
+            count = f"{np.isfinite(values.values).sum():,} hourly values"
+            period = Period().describe(values)
+        else:
+            first, last = values.start.min(), values.end.max() - np.timedelta64(1, "s")
+            count = f"{len(values.value):,} samples"
+            period = f"{str(first)[:10]} to {str(last)[:10]}"
+        return (
+            f"{count} of {values.quantity.label} at {len(values.stations):,} "
+            f"station{'s' if len(values.stations) > 1 else ''}, {period}. Of {account.readings:,} "
+            f"readings, {account.kept:,} were kept and {account.readings - account.kept:,} dropped."
+        )
 
     def write_report(self, path: str | Path) -> None:
         """An HTML page: how the files were read, and what became of each row and column."""
-        report.write_report(Path(path), self._imported, self._progress)
+        from ..reports.measurements import import_report
+
+        import_report(self._imported, self.summary, self._progress).write(path)
 
 
 def import_measurements(

@@ -2,9 +2,12 @@ import re
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import font_manager
 
+import airshed
+from airshed.algorithms.progress import AirshedWarning
 from airshed.algorithms.quantity import rounded
 from airshed.algorithms.reports.figures import new_figure, plain
 from airshed.algorithms.reports.fonts import joined_and_reversed
@@ -12,7 +15,7 @@ from airshed.algorithms.reports.page import Page, significant
 
 
 def cells(tmp_path, header, rows):
-    page = Page("")
+    page = Page("", "")
     page.table(header, rows)
     page.write(tmp_path / "page.html")
     return re.findall(r"<td[^>]*>(.*?)</td>", (tmp_path / "page.html").read_text("utf-8"))
@@ -43,7 +46,7 @@ def test_rounding_is_never_out_by_more_than_a_twentieth():
 def titled(text):
     figure, (axes,) = new_figure(size=(2, 1))
     axes.set_title(plain(text))
-    page = Page("")
+    page = Page("", "")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         page.figure(figure, "")
@@ -64,6 +67,21 @@ def test_chinese_is_drawn_where_a_font_has_it():
     if not any("CJK" in path for path in font_manager.findSystemFonts()):
         pytest.skip("no Noto CJK font is installed")
     assert titled("万寿西宫").get_text() == "万寿西宫"
+
+
+def test_an_import_names_its_stations_in_figures_in_any_script_that_a_font_has(
+    tmp_path, monkeypatch
+):
+    figures = []
+    monkeypatch.setattr(Page, "figure", lambda _, figure, caption: figures.append(figure))
+    names = ["پارک رز", "تهران"]  # matplotlib's own font has these letters
+    times = np.repeat(pd.date_range("2019-03-01", periods=48, freq="60min").astype(str), 2)
+    rows = {"station": names * 48, "time": times, "NO2": np.arange(96.0), "unit": "ppb"}
+    with pytest.warns(AirshedWarning):
+        airshed.import_measurements(pd.DataFrame(rows)).write_report(tmp_path / "import.html")
+    capture, curves = (figure.axes[0] for figure in figures)
+    for labels in (capture.get_yticklabels(), curves.get_legend().get_texts()):
+        assert {label.get_text() for label in labels} == set(map(plain, names))
 
 
 def test_persian_is_joined_and_read_from_the_right_with_its_numbers_whole():
