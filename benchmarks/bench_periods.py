@@ -13,6 +13,8 @@ from osgeo import gdal
 from airshed.algorithms.maps.dated_surface import DatedSurface
 
 LIMIT = 50
+# About 25 days and 5 hours a year pass these, as in a city that just misses a limit value.
+_PEAK_LIMIT, _HOURLY_LIMIT = 100, 200
 
 
 def write_daily_maps(surface: Path, path: Path) -> Path:
@@ -42,9 +44,16 @@ def run(bench: Bench) -> None:
         FOLDS="none",
         OUTPUT=surface,
     )
-    asked = {"STATISTIC": "days_above", "THRESHOLD": LIMIT, "OUTPUT": folder / "days.tif"}
-    ours = best_of(partial(process, "periodstatistic", INPUT=surface, **asked), 3)
     maps = write_daily_maps(surface, folder / "daily.tif")
+    # Counting takes terra as long whatever daily value the maps hold. Hourly maps would be 53 GB.
     (peer,) = rscript(Path(__file__).with_name("days_above.R"), maps, LIMIT, folder / "terra.tif")
-    job = "days above a limit in a year, 1.5 million cells"
-    bench.record(job, ours, "R terra on ready daily maps", peer, 2)
+    maps.unlink()
+    count = partial(process, "periodstatistic", INPUT=surface, OUTPUT=folder / "count.tif")
+    for job, statistic, daily_value, limit in (
+        ("days above a limit", "days_above", "mean", LIMIT),
+        ("days with an 8-hour maximum above a limit", "days_above", "max8h", _PEAK_LIMIT),
+        ("hours above a limit", "hours_above", "mean", _HOURLY_LIMIT),
+    ):
+        ours = partial(count, STATISTIC=statistic, DAILY_VALUE=daily_value, THRESHOLD=limit)
+        name = f"{job} in a year, 1.5 million cells"
+        bench.record(name, best_of(ours, 3), "R terra on ready daily maps", peer, 2)

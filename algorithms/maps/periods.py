@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -172,7 +172,7 @@ class DatedStatistic:
         if self.statistic.is_plain_mean:
             return _with_interval(self.mean(bands, xy), with_interval)
         result = np.full((3 if with_interval else 1, len(bands)), np.nan, np.float32)
-        for cells, times in self._parts(self._places(bands, xy)):
+        for cells, times in self._parts(self._places(bands, xy), with_interval):
             progress.check()
             result[:, cells] = self._summary(times, with_interval)[: len(result)]
         return Summary(*result)
@@ -197,11 +197,13 @@ class DatedStatistic:
     def _places(self, bands: np.ndarray, xy: np.ndarray) -> DatedPlaces:
         return self.dated.places(bands, xy, self.surface.raster.crs)
 
-    def _parts(self, places: DatedPlaces) -> Iterator[Part]:
-        hours = self.dated.hours
+    def _parts(self, places: DatedPlaces, with_interval: bool) -> Iterator[Part]:
+        hours, limit, matters = self.dated.hours, self.statistic.threshold, None
+        if self.statistic.is_count and limit:
+            matters = partial(summaries.could_pass, limit=limit, with_interval=with_interval)
         if self._days is None:
-            return hours.by_hour(places, self.times)
-        return self._days.at(hours, places)
+            return hours.by_hour(places, self.times, matters)
+        return self._days.at(hours, places, matters)
 
     @cached_property
     def _shared(self) -> float:
@@ -212,7 +214,7 @@ class DatedStatistic:
         statistic = self.statistic
         if statistic.is_count:
             limit = float(statistic.threshold or 0)
-            return summaries.count_above(times, limit, self._shared, with_interval)
+            return summaries.count_above(times, limit, self._shared, with_interval, len(self.times))
         if statistic.percentile is None:
             return _with_interval(summaries.mean_of(times, self._shared), with_interval)
         found = summaries.percentile_of(times, statistic.percentile, self._shared)

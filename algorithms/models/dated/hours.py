@@ -9,8 +9,8 @@ docs/methods/dated.md has the mathematics.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,10 +23,9 @@ from ..curves.diurnal import DiurnalCurves
 from ..gaussian_process import Z90
 from .errors import ErrorModel, TimeMeans
 from .lattice import NodeLattice
+from .neighbours import PLACES_AT_ONCE, Neighbours
 from .timeline import Timeline
 
-_VALUES_AT_ONCE = 2**17  # places × times in one answer, few enough for the processor's cache
-_PLACES_AT_ONCE = 8192
 _STORED = ("patterns", "strengths", "slope", "scatter", "passing", "remoteness")
 _ROWS_A_BLOCK = 24
 _CROWDED = 12  # places in one mesh, from which it pays to work on the mesh's own few numbers
@@ -66,6 +65,12 @@ class Part(NamedTuple):
 
     places: np.ndarray  # their positions
     means: TimeMeans  # (places, times)
+
+
+# Some neighbours' means at some times, which are given as positions.
+Answers = Callable[[Neighbours, np.ndarray], Iterator[Part]]
+# Which times are worth working out, from means that no place exceeds.
+TimeFilter = Callable[[TimeMeans], np.ndarray]
 
 
 class _Spans(NamedTuple):
@@ -144,7 +149,10 @@ class RealHours:
     def daily(self, places: DatedPlaces, days: np.ndarray | slice = slice(None)) -> TimeMeans:
         """Shaped (places, days), for positions in ``timeline.days``."""
         coverage = self.timeline.days.coverage[days]
-        return _gathered(self.by_day(places, days), len(places), coverage)
+        mean, persistent, passing = np.full((3, len(places), len(coverage)), np.nan, np.float32)
+        for rows, part in self.by_day(places, days):
+            mean[rows], persistent[rows], passing[rows] = part.mean, part.persistent, part.passing
+        return TimeMeans(mean, persistent, passing, coverage)
 
     def mean_of(self, places: DatedPlaces, rows: np.ndarray) -> TimeMeans:
         """Shaped (places,): the mean of any rows, such as those of winter weekends."""
@@ -152,35 +160,54 @@ class RealHours:
         coverage = np.array([self.timeline.measured[rows].sum() / max(len(rows), 1)])
         weights = self._weights[rows].astype(float)
         form, squares = (weights.T @ weights).astype(np.float32), np.empty(len(places), np.float32)
-        for start in range(0, len(places), _PLACES_AT_ONCE):
-            some = slice(start, start + _PLACES_AT_ONCE)
+        for start in range(0, len(places), PLACES_AT_ONCE):
+            some = slice(start, start + PLACES_AT_ONCE)
             features = self._features(places.take(some))
             squares[some] = np.einsum("pi,pi->p", features @ form, features)
         spans = self._spans(self._sums[rows].sum(axis=0, keepdims=True), coverage)
         return self._means(places, np.maximum(squares, 0), spans)
 
     def by_hour(
-        self, places: DatedPlaces, rows: np.ndarray | slice = slice(None)
+        self,
+        places: DatedPlaces,
+        rows: np.ndarray | slice = slice(None),
+        matters: TimeFilter | None = None,
     ) -> Iterator[Part]:
-        """``hourly``, for a few neighbouring places at a time. Those off the map are left out."""
-        rows = np.arange(len(self.timeline))[rows]
-        weights, spans = self._weights[rows], self._spans(self._sums[rows], np.ones(len(rows)))
-        for group, local in self._neighbourhoods(places, weights):
-            for chosen, some in _batches(places, group, len(rows)):
-                roots = (
-                    self._features(some) @ weights.T
-                    if local is None
-                    else _local_features(some).T @ local
-                )
-                yield Part(chosen, self._means(some, np.square(roots, out=roots), spans))
+        """``hourly``, as ``in_parts`` gives it."""
+        table = np.arange(len(self.timeline))[rows, None]
+        return self._by_group(places, table, np.ones(len(table)), matters)
 
-    def by_day(self, places: DatedPlaces, days: np.ndarray | slice = slice(None)) -> Iterator[Part]:
-        """``daily``, for a few neighbouring places at a time. Those off the map are left out."""
+    def by_day(
+        self,
+        places: DatedPlaces,
+        days: np.ndarray | slice = slice(None),
+        matters: TimeFilter | None = None,
+    ) -> Iterator[Part]:
+        """``daily``, as ``in_parts`` gives it."""
         edges, coverage = self.timeline.days.edges, self.timeline.days.coverage
         table = edges[:-1][days, None] + np.arange(np.diff(edges).max())
-        return self._by_group(
-            places, np.where(table < edges[1:][days, None], table, -1), coverage[days]
-        )
+        table = np.where(table < edges[1:][days, None], table, -1)
+        return self._by_group(places, table, coverage[days], matters)
+
+    def in_parts(
+        self, places: DatedPlaces, table: np.ndarray, answers: Answers, matters: TimeFilter | None
+    ) -> Iterator[Part]:
+        """For a few neighbours at a time, at the times that matter to them. None is off the map.
+
+        ``table`` is shaped (times, hours), and holds rows of the timeline or −1.
+        """
+        for group in self._neighbours(places, table):
+            times = np.arange(len(table))
+            if matters:
+                (ceiling,) = answers(group.ceiling(), times)
+                times = times[matters(ceiling.means)[0]]
+                group = replace(group, weights=group.weights.take(times, axis=0))
+            yield from answers(group, times)
+
+    def common(self, rows: np.ndarray) -> TimeMeans:
+        """What all places share at these rows: the scatter, and the factors of their variances."""
+        spans = self._spans(self._sums[rows], np.ones(len(rows)))
+        return TimeMeans(spans.scatter, spans.persistent, spans.passing, spans.coverage)
 
     def over(
         self,
@@ -256,48 +283,54 @@ class RealHours:
         smooth = self.lattice.interpolate(self.patterns, places.mesh, places.shares)
         return np.hstack([places.terms.T, smooth])
 
-    def _neighbourhoods(
-        self, places: DatedPlaces, weights: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """The places of each crowded mesh, with ``weights`` as (terms + 4, hours) for that mesh.
+    def _neighbours(self, places: DatedPlaces, table: np.ndarray) -> Iterator[Neighbours]:
+        """The scattered places, and those of each crowded mesh.
 
-        Within a mesh its corners stand for all the patterns. Scattered places come with None.
+        Within a mesh its four corners stand for all the patterns.
         """
         rows, terms = np.flatnonzero(places.on_map), len(places.terms)
-        mesh = places.mesh[rows]
+        mesh, weights = places.mesh[rows], self._weights[table.ravel()]
         keys = np.where(np.bincount(mesh)[mesh] >= _CROWDED, mesh, -1).astype(np.int16)
-        strengths = np.ascontiguousarray(weights[:, terms:].T)
-        local = np.empty((terms + 4, len(weights)), np.float32)
-        local[:terms] = weights[:, :terms].T
+        local = np.pad(weights[:, :terms], ((0, 0), (0, 4)))
         for group in equal_groups(keys):
-            if (key := int(keys[group[0]])) >= 0:
-                np.matmul(self.patterns[key + self.lattice.steps], strengths, out=local[terms:])
-            yield rows[group], local if key >= 0 else None
+            some, key = places.take(rows[group]), int(keys[group[0]])
+            if key < 0:
+                features, own = self._features(some).T, weights
+            else:
+                corners = self.patterns[key + self.lattice.steps]
+                np.matmul(weights[:, terms:], corners.T, out=local[:, terms:])
+                features, own = np.concatenate([some.terms, some.shares]), local
+            own = own.reshape(*table.shape, len(features))
+            yield Neighbours(rows[group], features, some.persistent, some.remoteness, own, key >= 0)
 
     def _by_group(
-        self, places: DatedPlaces, table: np.ndarray, coverage: np.ndarray
+        self,
+        places: DatedPlaces,
+        table: np.ndarray,
+        coverage: np.ndarray,
+        matters: TimeFilter | None,
     ) -> Iterator[Part]:
-        """Means over each row of ``table``, which holds rows of the timeline or −1."""
-        weights = self._weights[table.ravel()]
-        spans = self._spans(self._sums[table].sum(axis=1), coverage)
+        """Means over each row of ``table``."""
+        every, hours = self._spans(self._sums[table].sum(axis=1), coverage), table.shape[1]
         first, second = np.triu_indices(len(places.terms) + 4)
-        twice = np.where(first == second, 1, 2).astype(np.float32)[:, None]
-        for group, local in self._neighbourhoods(places, weights):
-            if local is None:
-                for chosen, some in _batches(places, group, table.size // 8):
-                    roots = (self._features(some) @ weights.T).reshape(len(some), *table.shape)
-                    yield Part(
-                        chosen, self._means(some, np.einsum("pgh,pgh->pg", roots, roots), spans)
-                    )
-                continue
-            by_group = local.reshape(len(local), *table.shape)
-            products = by_group.transpose(1, 0, 2) @ by_group.transpose(1, 2, 0).copy()
-            forms = products[:, first, second].T * twice
-            for chosen, some in _batches(places, group, len(table)):
-                features = _local_features(some)
-                yield Part(
-                    chosen, self._means(some, (features[first] * features[second]).T @ forms, spans)
-                )
+        twice = np.where(first == second, 1, 2).astype(np.float32)
+
+        def answers(group: Neighbours, times: np.ndarray) -> Iterator[Part]:
+            spans, weights = _Spans(*(each[times] for each in every)), group.weights
+            if group.is_mesh and hours > 1:
+                forms = (weights.transpose(0, 2, 1).copy() @ weights)[:, first, second] * twice
+                for some in group.batches(len(times)):
+                    squares = (some.features[first] * some.features[second]).T @ forms.T
+                    yield Part(some.rows, self._means(some, squares, spans))
+                return
+            weights = weights.reshape(-1, len(group.features)).T.copy()
+            for some in group.batches(len(times) * max(hours // 8, 1)):
+                squares = np.square(some.features.T @ weights)
+                if hours > 1:
+                    squares = np.einsum("pth->pt", squares.reshape(len(some), len(times), hours))
+                yield Part(some.rows, self._means(some, squares, spans))
+
+        return self.in_parts(places, table, answers, matters)
 
     def _squares_before(
         self, places: DatedPlaces, positions: np.ndarray, progress: Progress
@@ -314,9 +347,9 @@ class RealHours:
             )
             form += passed.T @ passed
             done = first
-            for start in range(0, len(group), _PLACES_AT_ONCE):
+            for start in range(0, len(group), PLACES_AT_ONCE):
                 progress.check()
-                chosen = group[start : start + _PLACES_AT_ONCE]
+                chosen = group[start : start + PLACES_AT_ONCE]
                 features = self._features(places.take(chosen % len(places))).astype(float)
                 counted = np.clip((positions[chosen] - first)[:, None] - np.arange(len(own)), 0, 1)
                 result[chosen] = np.einsum("pi,pi->p", features @ form, features)
@@ -330,7 +363,9 @@ class RealHours:
         factors = np.array([1 / hours, scatter, gain**2, passing], np.float32)
         return _Spans(factors[0], factors[1], factors[2], factors[3], coverage * (sums[:, 0] > 0))
 
-    def _means(self, places: DatedPlaces, squares: np.ndarray, spans: _Spans) -> TimeMeans:
+    def _means(
+        self, places: DatedPlaces | Neighbours, squares: np.ndarray, spans: _Spans
+    ) -> TimeMeans:
         """From Σ root², which it overwrites: a column for each span, or a span for each place."""
         shape = (-1, *[1] * (squares.ndim - 1))
         squares *= spans.per_hour
@@ -338,24 +373,3 @@ class RealHours:
         persistent = places.persistent.reshape(shape) * spans.persistent
         passing = places.remoteness.reshape(shape) * spans.passing
         return TimeMeans(squares, persistent, passing, spans.coverage)
-
-
-def _local_features(places: DatedPlaces) -> np.ndarray:
-    return np.concatenate([places.terms, places.shares])
-
-
-def _batches(
-    places: DatedPlaces, rows: np.ndarray, values_each: int
-) -> Iterator[tuple[np.ndarray, DatedPlaces]]:
-    size = min(_PLACES_AT_ONCE, max(16, _VALUES_AT_ONCE // max(values_each, 1)))
-    size = -(-len(rows) // max(1, round(len(rows) / size)))
-    for start in range(0, len(rows), size):
-        chosen = rows[start : start + size]
-        yield chosen, places.take(chosen)
-
-
-def _gathered(parts: Iterator[Part], count: int, coverage: np.ndarray) -> TimeMeans:
-    mean, persistent, passing = np.full((3, count, len(coverage)), np.nan, np.float32)
-    for rows, means in parts:
-        mean[rows], persistent[rows], passing[rows] = means.mean, means.persistent, means.passing
-    return TimeMeans(mean, persistent, passing, coverage)

@@ -35,10 +35,19 @@ def mean_of(times: TimeMeans, shared: float) -> TimeMeans:
     return TimeMeans(times.mean.mean(axis=1), persistent, passing, np.ones(1))
 
 
-def count_above(times: TimeMeans, limit: float, shared: float, with_interval: bool) -> Summary:
-    """The expected count: the sum of each time's chance."""
-    count = times.mean.shape[1]
-    times = _within_reach(times, limit, _NO_CHANCE + Z90 * with_interval)
+def could_pass(times: TimeMeans, limit: float, with_interval: bool) -> np.ndarray:
+    """Which times add anything to a count. For an hourly limit, few do."""
+    deviations = _NO_CHANCE + Z90 * with_interval
+    return np.sqrt(times.mean) + deviations * times.root_deviation >= limit**0.5
+
+
+def count_above(
+    times: TimeMeans, limit: float, shared: float, with_interval: bool, count: int | None = None
+) -> Summary:
+    """The expected count: the sum of each time's chance.
+
+    ``count`` is the number of all times, where some that could not pass the limit are left out.
+    """
     expected = times.chance_above(limit).sum(axis=1)
     if not with_interval:
         return Summary(expected)
@@ -51,7 +60,7 @@ def count_above(times: TimeMeans, limit: float, shared: float, with_interval: bo
         moved = np.maximum(sign * (chances.sum(axis=1) - expected), 0)
         distances.append(np.sqrt(moved**2 + Z90**2 * np.einsum("pt,pt->p", chances, 1 - chances)))
     lower, upper = expected - distances[0], expected + distances[1]
-    return Summary(expected, np.maximum(lower, 0), np.minimum(upper, count))
+    return Summary(expected, np.maximum(lower, 0), np.minimum(upper, count or times.mean.shape[1]))
 
 
 def percentile_of(times: TimeMeans, percent: float, shared: float) -> TimeMeans:
@@ -83,17 +92,6 @@ def percentile_of(times: TimeMeans, percent: float, shared: float) -> TimeMeans:
     )
     passing *= shared + (1 - shared) / np.maximum(np.pi * total, 1)
     return TimeMeans(root**2 + persistent + passing, persistent, passing, np.ones(1))
-
-
-def _within_reach(times: TimeMeans, limit: float, deviations: float) -> TimeMeans:
-    """Without the times at which no place comes near the limit, as most are for an hourly one."""
-    arrays = (times.mean, times.persistent, times.passing)
-    mean, persistent, passing = (array.max(axis=0) for array in arrays)
-    near = np.flatnonzero(np.sqrt(mean) + deviations * np.sqrt(persistent + passing) >= limit**0.5)
-    if 2 * len(near) > len(mean):
-        return times
-    mean, persistent, passing = (array.take(near, axis=1) for array in arrays)
-    return TimeMeans(mean, persistent, passing, np.ones(1))
 
 
 def _around(roots: np.ndarray, variance: np.ndarray) -> TimeMeans:

@@ -1,7 +1,7 @@
 """The dated Blend on small simulated networks. Sums over hours are checked by brute force."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,8 @@ from scipy.stats import norm
 from airshed.algorithms.errors import AirshedError
 from airshed.algorithms.measurements.period import Period
 from airshed.algorithms.models.blend.model import Blend
-from airshed.algorithms.models.dated import anomaly
+from airshed.algorithms.models.dated import anomaly, summaries
+from airshed.algorithms.models.dated.daily import DailyValues
 from airshed.algorithms.models.dated.errors import TimeMeans
 from airshed.algorithms.models.dated.model import DatedBlend, usual_days
 from airshed.algorithms.models.dated.timeline import Timeline
@@ -165,6 +166,34 @@ def test_every_way_to_an_hour_gives_the_same_value():
     assert len(parts) > 1 and sorted(np.concatenate([p.places for p in parts])) == list(range(160))
     for rows, means in parts:
         np.testing.assert_allclose(means.upper, values.upper[rows], rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["hour", "mean", "max", "max8h"])
+@pytest.mark.parametrize("with_interval", [False, True])
+def test_the_times_that_a_bound_leaves_out_add_nothing_to_a_count(kind, with_interval):
+    hours, new = leap_spring()
+    timeline, days = hours.timeline, np.arange(len(hours.timeline.days.dates))
+    if kind == "hour":
+        parts = partial(hours.by_hour, new, np.flatnonzero(timeline.measured))
+    else:
+        days = days[DailyValues(timeline, kind, days).is_measured]
+        parts = partial(DailyValues(timeline, kind, days).at, hours, new)
+    means = np.vstack([part.means.mean for part in parts()])
+
+    def counted(limit, matters):
+        found, worked = np.zeros((3 if with_interval else 1, len(new))), 0
+        for rows, times in parts(matters):
+            count = summaries.count_above(times, limit, 0.1, with_interval, means.shape[1])
+            found[:, rows], worked = count[: len(found)], worked + times.mean.size
+        return found, worked
+
+    worked = []
+    for limit in np.percentile(means, 90) * np.array([1, 1.5, 2, 100]):
+        matters = partial(summaries.could_pass, limit=limit, with_interval=with_interval)
+        (every, _), (some, times) = counted(limit, None), counted(limit, matters)
+        np.testing.assert_allclose(some, every, rtol=1e-4, atol=1e-4)
+        worked.append(times / means.size)
+    assert worked[-1] == 0 and 0 < worked[1] < 1
 
 
 def test_days_and_any_other_hours_are_the_mean_of_their_hours():
