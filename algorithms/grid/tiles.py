@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from ..progress import Progress
 from .area import Area
 from .background import POLL_SECONDS, THREADS
+from .blas import one_blas_thread
 from .grid import Grid
 
 Result = TypeVar("Result")
@@ -85,11 +84,7 @@ def map_tiles(
         return [job(tile, inside)] if inside is None or inside.any() else []
 
     pending: deque[Future[list[Result]]] = deque()
-    blas = _blas() if len(tiles) > 1 else None
-    with (
-        blas.limit(limits=1) if blas else nullcontext(),
-        ThreadPoolExecutor(threads) as executor,
-    ):
+    with one_blas_thread(), ThreadPoolExecutor(threads) as executor:
         try:
             for done, tile in enumerate(tiles):
                 for ahead in tiles[done + len(pending) : done + threads + 2]:
@@ -102,19 +97,6 @@ def map_tiles(
         finally:
             for future in pending:
                 future.cancel()
-
-
-@cache
-def _blas() -> Any:
-    """BLAS's own threads spin against ours, and can double a job's time.
-
-    threadpoolctl, which comes with scikit-learn, can hold them back. Results do not depend on it.
-    """
-    try:
-        from threadpoolctl import ThreadpoolController
-    except ImportError:
-        return None
-    return ThreadpoolController().select(user_api="blas")
 
 
 def masked(job: TileJob, tile: Grid, inside: np.ndarray | None) -> np.ndarray:
