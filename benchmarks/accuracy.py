@@ -27,7 +27,7 @@ from airshed.algorithms.models.flur import Flur
 from airshed.algorithms.models.spacetime import Spacetime
 from airshed.algorithms.predictors.recipe import Sites
 from airshed.algorithms.validation import tables
-from airshed.algorithms.validation.comparison import Contestant, DiurnalStudy, compare
+from airshed.algorithms.validation.comparison import Contestant, Study, compare
 from airshed.algorithms.validation.contestants import DIURNAL, HOURLY
 from airshed.algorithms.validation.hour_by_hour import HourByHour
 
@@ -78,7 +78,7 @@ class Result:
         return cls(stations, [pd.DataFrame(each) for each in scores])
 
 
-def without_dispersion(sites: Sites) -> Sites:
+def without_dispersion(study: Study, sites: Sites) -> Sites:
     return sites.select([recipe for recipe in sites.recipes if not recipe.is_dispersion])
 
 
@@ -91,7 +91,7 @@ def compared(networks: Iterable[data.StationSet], folds: str = "auto") -> Result
         if any(recipe.is_emission for recipe in recipes):
             methods.append(replace(methods[-1], name=PLAIN, view=without_dispersion))
         methods += SELECTING if recipes[0].is_given else ()
-        comparison = compare(DiurnalStudy(network.sites, network.curves), methods, folds, seed)
+        comparison = compare(Study(network.sites, network.curves), methods, folds, seed)
         views = tables.curve_views(comparison)
         table = tables.standings_table(comparison, views).set_index("method")
         if (rows := network.background) is not None:

@@ -22,8 +22,8 @@ from airshed.algorithms.measurements.record import Record
 from airshed.algorithms.models.dated.model import DatedBlend
 from airshed.algorithms.predictors.recipe import Sites
 from airshed.algorithms.progress import Progress
-from airshed.algorithms.validation.dated_fit import DAYS, HeldOutRecord
 from airshed.algorithms.validation.held_out import held_out
+from airshed.algorithms.validation.held_out_hours import DAYS, HeldOutHours
 from airshed.algorithms.validation.scores import score
 
 PAGE = ROOT / "docs" / "accuracy-dates.md"
@@ -38,11 +38,11 @@ def measurements(city: str, pollutant: str) -> airshed.Measurements:
 
 
 @cache
-def validated(city: str, pollutant: str) -> tuple[HeldOutRecord, np.ndarray]:
+def validated(city: str, pollutant: str) -> tuple[HeldOutHours, np.ndarray]:
     """Through the same call as blendfit, with its defaults. Also gives the stations' places."""
     sources = data.madrid_sources() if city == "madrid" else ()
     fit = airshed.fit(measurements(city, pollutant), sources, progress=Progress()).validation
-    return fit.held_out_record, fit.sites.xy
+    return fit.held_out_hours, fit.sites.xy
 
 
 def from_other_monitors(observed: np.ndarray, xy: np.ndarray) -> dict[str, np.ndarray]:

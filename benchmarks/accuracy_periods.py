@@ -18,7 +18,6 @@ import airshed
 from airshed.algorithms.models.dated import summaries
 from airshed.algorithms.models.dated.daily import DailyValues
 from airshed.algorithms.models.dated.errors import TimeMeans
-from airshed.algorithms.models.dated.model import DatedBlend
 from airshed.algorithms.progress import Progress
 from airshed.algorithms.validation.held_out import fitted_folds
 
@@ -29,14 +28,12 @@ PERCENT, FOLDS = 90, 6
 
 def held_out(city: str, pollutant: str) -> Iterator[tuple[str, np.ndarray, TimeMeans, float]]:
     """For each station and kind: what it measured, the prediction, and their common error."""
-    sources = data._madrid_sources() if city == "madrid" else ()
+    sources = data.madrid_sources() if city == "madrid" else ()
     given = measurements(city, pollutant)
     fit = airshed.fit(given, sources, folds="none", progress=Progress()).validation
-    observed, folds = (
-        fit.record.values.T,
-        [np.arange(n, len(fit.sites), FOLDS) for n in range(FOLDS)],
-    )
-    for model, test in fitted_folds(DatedBlend(fit.record), fit.sites, observed, folds, Progress()):
+    observed = fit.dated.record.values.T
+    folds = [np.arange(n, len(fit.sites), FOLDS) for n in range(FOLDS)]
+    for model, test in fitted_folds(fit.method, fit.sites, observed, folds, Progress()):
         hours, timeline = model.hours_, model.hours_.timeline
         for station in test:
             place = model.places(fit.sites.take([station]))

@@ -23,7 +23,6 @@ from airshed.algorithms.models.samples.observations import Observations, monitor
 from airshed.algorithms.progress import Progress
 from airshed.algorithms.validation.folds import make_folds
 from airshed.algorithms.validation.held_out import held_out
-from airshed.algorithms.validation.sample_fit import held_out_samples
 from airshed.algorithms.validation.scores import score
 
 PAGE = ROOT / "docs" / "samples.md"
@@ -97,7 +96,7 @@ def mesa() -> str:
         fit = airshed.fit(samples, sources, folds="none", progress=Progress()).validation
         fold = stations.set_index("station")["fold"][fit.stations.ids].to_numpy()
         folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
-        found = held_out_samples(fit.method, fit.sites, folds, Progress()).samples
+        found = fit.held_out_in(folds, Progress()).held_out_samples
         if found.scores.count != len(table):
             sys.exit(f"Only {found.scores.count} of the {len(table)} fortnights were scored.")
         errors = pd.Series(found.predicted - found.observed).groupby(

@@ -10,10 +10,11 @@ import numpy as np
 from ..errors import AirshedError
 from ..grid.area import Area
 from ..grid.grid import Grid
+from ..measurements.record import Record
 from ..predictors.predictors import Predictors
 from ..predictors.recipe import Sites
 from ..progress import Progress
-from ..validation.comparison import Contestant, HourlyStudy
+from ..validation.comparison import Contestant, Study
 from .model_map import cell_job
 
 _MOST_CELLS_A_SIDE = 200  # about a panel's pixels
@@ -28,31 +29,30 @@ class HourMaps:
 
 
 def side_by_side(
-    study: HourlyStudy,
-    contestants: Sequence[Contestant[HourlyStudy]],
+    study: Study,
+    hours: Record,
+    contestants: Sequence[Contestant],
     predictors: Predictors,
     area: Area,
     progress: Progress,
 ) -> HourMaps | None:
-    """Maps of the sampled hour whose network mean is the median, or None with a warning."""
+    """Of the sampled ``hours``, the one whose network mean is the median; or None and a warning."""
     recipes = study.sites.recipes
     if not predictors.can_map(recipes):
         progress.warn("The report has no maps, because a predictor exists only as a column.")
         return None
-    sampled = study.observed[:, study.times]
-    levels = np.ma.masked_invalid(sampled).mean(axis=0).compressed()
-    reported = study.times[np.isfinite(sampled).any(axis=0)]
-    hour = reported[np.argsort(levels, kind="stable")[[len(levels) // 2]]]
-    models = {}
+    levels = np.ma.masked_invalid(hours.values).mean(axis=1)
+    middle = levels.argsort(kind="stable")[levels.count() // 2]
+    hour, models = np.asarray(study.times)[[middle]], {}
     for contestant in progress.part(0, 0.3).each(contestants):
         try:
-            method = contestant.build(study, progress)
-            models[contestant.name] = method.during(hour).fit(study.sites, study.observed)
+            method = contestant.build(study, progress).during(hour)
+            models[contestant] = method.fit(contestant.view(study, study.sites), study.observed)
         except AirshedError as error:
             progress.warn(f"The report has no map by {contestant.label}. {error}")
 
     def evaluate(cells: Sites) -> list[np.ndarray]:
-        return [model.predict(cells)[:, 0] for model in models.values()]
+        return [model.predict(each.view(study, cells))[:, 0] for each, model in models.items()]
 
     coarsening = max(1.0, max(area.grid.shape) / _MOST_CELLS_A_SIDE)
     grid = Grid.covering(area.grid.bounds, coarsening * area.grid.cell_x, area.grid.crs)
@@ -69,5 +69,6 @@ def side_by_side(
     if np.isnan(values).all():
         progress.warn("The report has no maps, because no cell has a value for every predictor.")
         return None
-    time = np.datetime_as_string(study.record.times[hour[0]]).replace("T", " ")
-    return HourMaps(time, grid, dict(zip(models, values)), study.record.values[hour[0]])
+    time = np.datetime_as_string(hours.times[middle]).replace("T", " ")
+    by_name = {each.name: own for each, own in zip(models, values)}
+    return HourMaps(time, grid, by_name, hours.values[middle])

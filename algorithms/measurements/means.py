@@ -55,12 +55,7 @@ def station_means(
         )
     kept = np.flatnonzero(enough)
     hour_of_day = chosen.hour_of_day
-    by_hour = np.array(
-        [
-            adjusted_means(chosen.values[hour_of_day == hour][:, kept] - zero)
-            for hour in progress.each(range(24))
-        ]
-    )
+    by_hour = hour_of_day_means(chosen.values[:, kept] - zero, hour_of_day, progress)
     hours = np.bincount(hour_of_day, minlength=24).astype(float)
     return StationMeans(
         kept,
@@ -69,6 +64,17 @@ def station_means(
         adjusted_means(by_hour, hours) + zero,
         capture[kept],
     )
+
+
+def hour_of_day_means(
+    values: np.ndarray, hour_of_day: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """(24, stations), from ``values`` (hours, stations), as if each had run on all of the days."""
+    means = np.empty((24, values.shape[1]))
+    for hour in range(24):
+        progress.check()
+        means[hour] = adjusted_means(values[hour_of_day == hour].astype(float))
+    return means
 
 
 def adjusted_means(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

@@ -29,7 +29,7 @@ def baseline_table(page: Page, first: str, results: Mapping[str, HeldOut], capti
     """Each result beside the other stations' mean, with how often its intervals held."""
     rows = []
     for name, result in results.items():
-        own, others = result.scores, score(result.observed, result.baseline)
+        own, others = result.scores, result.baseline_scores
         inside = None if result.inside is None else f"{result.coverage:.0%}"
         rows.append((name, own.count, own.rmse, own.bias, own.r2, others.rmse, inside))
     header = ("Scored", "RMSE", "Bias", "R²", "RMSE of the others' mean", "In the 90% interval")

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..models.dated.daily import CAPTURE
-from ..validation import folds
-from ..validation.dated_fit import DAYS, DatedFit, HeldOutRecord
+from ..models.dated.timeline import Timeline
+from ..predictors.stations import Stations
+from ..validation.held_out_hours import DAYS, HeldOutHours
 from .accuracy import baseline_table
 from .figures import COLOURS, GREY, SHADED, date_axis, new_figure, plain
 from .page import Page
@@ -16,22 +17,23 @@ _QUANTILES = (0.5, 0.8, 0.95)  # of the measured days: the limits at which count
 _MOST_DAYS_DRAWN = 370
 
 
-def dated_sections(page: Page, fit: DatedFit) -> None:
+def dated_sections(
+    page: Page, timeline: Timeline, found: HeldOutHours | None, monitors: Stations
+) -> None:
     page.heading("Real dates")
-    measured = fit.dated.hours_.timeline.measured
+    measured = timeline.measured
     page.paragraph(
         f"The surface answers for the {measured.sum():,} hours that some station measured, of the "
-        f"{len(measured):,} from {fit.record.time_texts()[0]} on."
+        f"{len(measured):,} from {timeline.as_record(slice(1)).time_texts()[0]} on."
     )
-    if (found := fit.held_out_record) is None:
+    if found is None:
         return
-    unit = fit.stations.quantity.unit
+    unit = monitors.quantity.unit
     baseline_table(
         page,
         "Means of",
         found.by_length,
-        f"Held-out errors{f' in {unit}' if unit else ''}, with "
-        f"{folds.describe(fit.folds, fit.sites.xy)}. "
+        f"Held-out errors{f' in {unit}' if unit else ''}, with {found.design}. "
         "None of a held-out station's record is used. A mean is scored where the station measured "
         f"{CAPTURE:.0%} of its hours, and the whole period over the hours that it did.",
     )
@@ -45,23 +47,25 @@ def dated_sections(page: Page, fit: DatedFit) -> None:
         "Days above a limit, summed over the held-out stations. Airshed maps the expected count, "
         "which allows for each day's error. A map of means is too smooth to count on.",
     )
-    if found.days.mean.shape[1] > 1:
-        page.figure(*_typical_station(fit, found))
+    if len(timeline.days.dates) > 1:
+        page.figure(*_typical_station(timeline, found, monitors))
 
 
-def _typical_station(fit: DatedFit, found: HeldOutRecord) -> tuple[Figure, str]:
-    observed, days = found.by_length[DAYS].observed, found.days
+def _typical_station(
+    timeline: Timeline, found: HeldOutHours, monitors: Stations
+) -> tuple[Figure, str]:
+    observed, days = found.by_length[DAYS].observed, found.predicted(DAYS)
     errors = np.ma.masked_invalid((days.mean - observed) ** 2).mean(axis=1)
     station = errors.argsort()[errors.count() // 2]
     scored = np.flatnonzero(np.isfinite(observed[station]))
     shown = slice(max(scored[0], scored[-1] - _MOST_DAYS_DRAWN), scored[-1] + 1)
-    dates = fit.dated.hours_.timeline.days.dates[shown]
+    dates = timeline.days.dates[shown]
     figure, (axes,) = new_figure(1, 1, (9.0, 3.2))
     lower, upper = days.lower[station, shown], days.upper[station, shown]
     axes.fill_between(dates, lower, upper, label="90% interval", **SHADED)
     axes.plot(dates, days.mean[station, shown], color=COLOURS[0], lw=1, label="Held out")
     axes.plot(dates, observed[station, shown], ".", color=GREY, ms=3, label="Measured")
-    axes.set(ylabel=plain(fit.stations.quantity.label), ylim=(0, None))
+    axes.set(ylabel=plain(monitors.quantity.label), ylim=(0, None))
     date_axis(axes)
     axes.legend(frameon=False, ncol=3)
-    return figure, f"Daily means at {fit.stations.ids[station]}, the station of median error."
+    return figure, f"Daily means at {monitors.ids[station]}, the station of median error."

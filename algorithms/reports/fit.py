@@ -10,9 +10,7 @@ import numpy as np
 from ..maps.model_map import MapSummary
 from ..provenance import Provenance
 from ..validation import folds
-from ..validation.dated_fit import DatedFit
 from ..validation.fit import Fit
-from ..validation.sample_fit import SampleFit
 from ..validation.scores import Scores, diurnal_scores, score
 from ..validation.site_kinds import SiteKinds
 from .accuracy import against_measurements, kinds_section, score_table
@@ -39,12 +37,10 @@ def fit_report(
         filter(None, (f"{stations.quantity.name}: {made.method}", stations.span.label))
     )
     page = Page(title, fit.verdict, notes)
-    if isinstance(fit, DatedFit):
-        dated_sections(page, fit)
-    if isinstance(fit, SampleFit):
-        if fit.hours is not None:
-            dated_sections(page, fit.hours)
-        sample_sections(page, fit)
+    if fit.dated:
+        dated_sections(page, fit.dated.hours_.timeline, fit.held_out_hours, fit.monitors)
+    if fit.sampled:
+        sample_sections(page, fit.sampled, fit.held_out_samples)
     _scores(page, fit, fitted)
     if fit.held_out is not None:
         kinds_section(page, kinds, fit.held_out.observed, {"": fit.held_out.predicted})
@@ -58,12 +54,12 @@ def fit_report(
 
 def _scores(page: Page, fit: Fit, fitted: np.ndarray) -> None:
     observed, quantity, held_out = fit.stations.observed, fit.stations.quantity, fit.held_out
-    page.heading("Accuracy of the usual day" if isinstance(fit, DatedFit) else "Accuracy")
+    page.heading("Accuracy of the usual day" if fit.dated and not fit.sampled else "Accuracy")
     if held_out is not None:
         score_table(
             page,
             "Held out",
-            _views(observed, held_out.predicted, held_out.baseline),
+            _views(held_out.observed, held_out.predicted, held_out.baseline),
             f"Held-out scores, with {folds.describe(fit.folds, fit.sites.xy)} and everything "
             "learned again in each fold. Skill is 1 − MSE / MSE of the other stations' mean."
             + (quantity.unit and f" RMSE, MAE and bias are in {quantity.unit}."),

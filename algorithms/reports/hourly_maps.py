@@ -12,9 +12,8 @@ from ..maps.model_map import MapSummary
 from ..measurements.network import Network
 from ..measurements.record import HOUR, Record
 from ..validation import folds
-from ..validation.dated_fit import DatedFit, hourly_verdict
+from ..validation.fit import Fit, hourly_verdict
 from ..validation.held_out import HeldOut
-from ..validation.scores import score
 from ..validation.site_kinds import SiteKinds
 from .accuracy import against_measurements, kinds_section, score_table
 from .blend import blend_sections
@@ -27,7 +26,7 @@ _MOST_ROWS = 200
 
 
 def hourly_report(
-    fit: DatedFit,
+    fit: Fit,
     result: HeldOut | None,
     mapped: Network,
     summary: MapSummary,
@@ -47,10 +46,9 @@ def hourly_report(
     return page
 
 
-def _accuracy(page: Page, fit: DatedFit, result: HeldOut) -> None:
+def _accuracy(page: Page, fit: Fit, result: HeldOut) -> None:
     page.heading("Accuracy")
-    others = score(result.observed, result.baseline, result.baseline)
-    scores = {"These maps": result.scores, "The other stations' mean": others}
+    scores = {"These maps": result.scores, "The other stations' mean": result.baseline_scores}
     caption = (
         f"Held-out scores at the mapped hours, with "
         f"{folds.describe(fit.folds, fit.sites.xy)}. None of a held-out station's record is used."

@@ -9,11 +9,9 @@ from ..maps.model_map import MapSummary
 from ..provenance import Provenance
 from ..quantity import rounded
 from ..validation import folds
-from ..validation.dated_fit import DAYS, HOURS, WHOLE, DatedFit
 from ..validation.fit import Fit
 from ..validation.held_out import HeldOut
-from ..validation.sample_fit import SampleFit
-from ..validation.scores import score
+from ..validation.held_out_hours import DAYS, HOURS, WHOLE
 from .page import Page, joined
 
 _BLEND = (
@@ -69,8 +67,8 @@ def _model(fit: Fit, made: Provenance) -> list[str]:
         found.append("Each principal component of the curves was interpolated by itself.")
     if settings:
         found.append(f"The settings were: {', '.join(settings)}.")
-    if isinstance(fit, SampleFit):
-        rows, monitors = fit.method.observations, int(fit.method.observations.has_monitor.sum())
+    if fit.sampled:
+        rows, monitors = fit.sampled.observations, int(fit.sampled.observations.has_monitor.sum())
         count = rows.where(~rows["is_monitor"])["count"].sum()
         found.append(
             f"The means came from {count:,} samples, adjusted for the periods that they covered"
@@ -80,24 +78,18 @@ def _model(fit: Fit, made: Provenance) -> list[str]:
 
 
 def _hours(fit: Fit) -> list[str]:
-    if (dated := _dated(fit)) is None:
+    if fit.dated is None:
         return []
     return [
         "The monitors' departures from their usual day were then kriged for each of "
-        f"{dated.dated.hours_.timeline.measured.sum():,} measured hours."
+        f"{fit.dated.hours_.timeline.measured.sum():,} measured hours."
     ]
 
 
 def _modelled(fit: Fit) -> str:
-    if isinstance(fit, SampleFit):
+    if fit.sampled:
         return "period means"
     return "hour-of-day means" if fit.stations.observed.ndim > 1 else "values"
-
-
-def _dated(fit: Fit) -> DatedFit | None:
-    if isinstance(fit, SampleFit):
-        return fit.hours
-    return fit if isinstance(fit, DatedFit) else None
 
 
 def _predictors(fit: Fit) -> list[str]:
@@ -135,12 +127,12 @@ def _map(summary: MapSummary | None) -> list[str]:
 def _validation(fit: Fit, made: Provenance) -> list[str]:
     if fit.held_out is None:
         return ["The model was not validated at held-out sites."]
-    results, dated = {_modelled(fit): fit.held_out}, _dated(fit)
-    if dated is not None and dated.held_out_record is not None:
-        by_length = dated.held_out_record.by_length
+    results = {_modelled(fit): fit.held_out}
+    if fit.held_out_hours is not None:
+        by_length = fit.held_out_hours.by_length
         timed = {name: by_length[key] for key, name in _WINDOWS.items() if key in by_length}
         at_monitors = {f"{name} at the monitors": each for name, each in timed.items()}
-        results = timed if dated is fit else {**results, **at_monitors}
+        results = {**results, **at_monitors} if fit.sampled else timed
     how = folds.describe(fit.folds, fit.sites.xy)
     if not how.startswith("each"):
         is_spatial = made.settings.get("FOLDS") == "spatial"
@@ -156,7 +148,7 @@ def _scores(fit: Fit, of: str, result: HeldOut) -> str:
     scores, amount = result.scores, fit.stations.quantity.amount
     text = (
         f"For held-out {of}, the RMSE was {amount(scores.rmse)} (against "
-        f"{rounded(score(result.observed, result.baseline).rmse)} for the mean of the other "
+        f"{rounded(result.baseline_scores.rmse)} for the mean of the other "
         f"sites), the bias {rounded(scores.bias, scores.rmse)} and R² {rounded(scores.r2, 1)}"
     )
     if result.inside is not None:

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..models.samples.adjustment import Adjustment
+from ..models.samples.methods import OnMeans
 from ..models.samples.observations import Observations
-from ..validation.sample_fit import SampleFit
+from ..validation.held_out import HeldOut
 from .accuracy import baseline_table
 from .figures import COLOURS, GREY, SHADED, date_axis, new_figure
 from .page import Page
@@ -19,8 +20,8 @@ _NOISES = {
 }
 
 
-def sample_sections(page: Page, fit: SampleFit) -> None:
-    observations, found = fit.method.observations, fit.method.adjustment_
+def sample_sections(page: Page, model: OnMeans, held_out: HeldOut | None) -> None:
+    observations, found = model.observations, model.adjustment_
     page.heading("Samples")
     samples = observations.where(~observations["is_monitor"])
     monitors, days = int(observations.has_monitor.sum()), observations.steps.hours.sum() / 24
@@ -44,11 +45,11 @@ def sample_sections(page: Page, fit: SampleFit) -> None:
             _pattern(observations, samples, found),
             "The rise and fall that all sites share, by which each sample is divided.",
         )
-    if fit.samples is not None:
+    if held_out is not None:
         baseline_table(
             page,
             "Held out",
-            {"Samples": fit.samples},
+            {"Samples": held_out},
             "Held-out samples as they were read, with replicates as one. The time pattern, bias "
             "and noise are learned again in each fold. The tables below score the sites' means.",
         )

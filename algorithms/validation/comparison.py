@@ -1,6 +1,6 @@
 """Run several methods on the same folds, and keep every held-out prediction.
 
-study = DiurnalStudy(sites, curves)
+study = Study(sites, curves)
 for standing in compare(study, DIURNAL).standings:
     print(standing.method, standing.scores.rmse, standing.behind_interval)
 """
@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -27,66 +26,43 @@ from .standings import Standing, rank
 
 
 @dataclass(frozen=True)
-class DiurnalStudy:
-    """The FLUR paper's study: predict each station's hour-of-day means."""
+class Study:
+    """What is to be predicted at each station: a value, a curve, or some real hours."""
 
-    sites: Sites
-    observed: np.ndarray  # (stations, 24), NaN for a gap
+    sites: Sites  # with every candidate predictor
+    observed: np.ndarray  # (stations,), (stations, 24) or (stations, hours), with NaN for a gap
     clamp: bool = True
-    times: slice = field(default_factory=lambda: slice(None))
-
-
-@dataclass(frozen=True)
-class HourlyStudy:
-    """The PCAMARS paper's study: predict each station at some real hours."""
-
-    sites: Sites  # the record's stations, with every candidate predictor
-    record: Record
-    times: np.ndarray  # the rows of the record that are scored
+    samples: Observations | None = None  # that the values are of; each fold adjusts them itself
+    record: Record | None = None  # that the hours are of
+    times: np.ndarray | slice = field(default_factory=lambda: slice(None))  # the hours to score
     elevation: Recipe | None = None  # the column of ``sites`` for cokriging and MARS3
-    pcamars: Callable[[Progress], Method] | None = None  # it has layers of its own
-    clamp: bool = True
+    pcamars: Callable[[], Method] | None = None  # it has layers of its own
 
-    @property
-    def observed(self) -> np.ndarray:
-        """The whole record, shaped (stations, hours)."""
-        return self.record.values.T
-
-
-@dataclass(frozen=True)
-class MeansStudy:
-    """Predict one value a station."""
-
-    sites: Sites
-    means: np.ndarray  # (stations,)
-    clamp: bool = True
-    samples: Observations | None = None  # that the means are of; each fold adjusts them itself
-    times: slice = field(default_factory=lambda: slice(None))
-
-    @property
-    def observed(self) -> np.ndarray:
-        return self.means[:, None]
+    @classmethod
+    def of_hours(cls, sites: Sites, record: Record, times: np.ndarray) -> Study:
+        """The PCAMARS paper's study. ``times`` are rows of the record."""
+        return cls(sites, record.values.T, record=record, times=times)
 
     def held_out(
-        self, method: Method, sites: Sites, folds: list[np.ndarray], progress: Progress
+        self, contestant: Contestant, folds: list[np.ndarray], progress: Progress
     ) -> HeldOut:
+        sites = contestant.view(self, self.sites)
+        method = contestant.build(self, progress).during(self.times)
         if self.samples is None:
-            return held_out(method, sites, self.means, folds, progress)
+            return held_out(method, sites, self.observed, folds, progress)
         wrapper = OnPeriods if isinstance(method, BlendMeans) else OnMeans  # as in a fit
         adjusting = wrapper(method, self.samples, progress)
-        return held_out(adjusting, sites, np.arange(len(sites)), folds, progress, self.means)
-
-
-Study = TypeVar("Study", DiurnalStudy, HourlyStudy, MeansStudy)
+        return held_out(adjusting, sites, np.arange(len(sites)), folds, progress, self.observed)
 
 
 @dataclass(frozen=True)
-class Contestant(Generic[Study]):
+class Contestant:
+    """``build`` and ``view`` raise AirshedError where the study lacks what the method needs."""
+
     name: str  # as METHODS spells it
     label: str  # as a sentence has it
-    # The unfitted method. It raises AirshedError where the study lacks what it needs.
-    build: Callable[[Study, Progress], Method]
-    view: Callable[[Sites], Sites] | None = None  # the candidates that it is shown, if not all
+    build: Callable[[Study, Progress], Method]  # the unfitted method
+    view: Callable[[Study, Sites], Sites] = lambda study, sites: sites  # the columns that it sees
 
 
 @dataclass(frozen=True)
@@ -106,7 +82,7 @@ class Comparison:
 
 def compare(
     study: Study,
-    contestants: Sequence[Contestant[Study]],
+    contestants: Sequence[Contestant],
     folds: str = "auto",
     seed: int = 0,
     progress: Progress | None = None,
@@ -114,7 +90,7 @@ def compare(
     progress = progress or Progress()
     xy = study.sites.xy
     tests = make_folds(xy, folds, seed)
-    measured = study.observed[:, study.times]
+    measured = study.observed.reshape(len(xy), -1)[:, study.times]
     baseline = mean_of_others(measured, tests)
     observed = np.where(np.isnan(baseline), np.nan, measured)
     if np.isnan(observed).all():
@@ -125,12 +101,7 @@ def compare(
         part = progress.part(done / len(contestants), (done + 1) / len(contestants))
         part.info(f"Validating {contestant.label}")
         try:
-            method = contestant.build(study, part).during(study.times)
-            sites = contestant.view(study.sites) if contestant.view else study.sites
-            if isinstance(study, MeansStudy):
-                result = study.held_out(method, sites, tests, part)
-            else:
-                result = held_out(method, sites, study.observed, tests, part)
+            result = study.held_out(contestant, tests, part)
             values = result.predicted.reshape(observed.shape)
             if not np.isfinite(values[np.isfinite(observed)]).all():
                 raise AirshedError("It has no prediction for some of the held-out values.")

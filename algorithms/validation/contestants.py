@@ -23,79 +23,64 @@ from ..models.method import Method
 from ..models.spacetime import Spacetime
 from ..predictors.recipe import Recipe, Sites, without_spare_dispersion
 from ..progress import Progress, listed
-from .comparison import Contestant, DiurnalStudy, HourlyStudy, MeansStudy, Study
+from .comparison import Contestant, Study
 from .hour_by_hour import HourByHour
 
-View = Callable[[HourlyStudy], Callable[[Sites], Sites]]  # the columns that a method is shown
 
-
-def _bare(sites: Sites) -> Sites:
+def _places(study: Study, sites: Sites) -> Sites:
     return Sites.bare(sites.xy)
 
 
-def _places(study: HourlyStudy) -> Callable[[Sites], Sites]:
-    return _bare
-
-
-def _elevation(study: HourlyStudy) -> Callable[[Sites], Sites]:
-    elevation = study.elevation
-    if elevation is None:
+def _elevation(study: Study, sites: Sites) -> Sites:
+    if study.elevation is None:
         raise AirshedError("It needs elevation: give a DEM.")
-    return lambda sites: sites.select([elevation])
+    return sites.select([study.elevation])
 
 
-def _places_and_elevation(study: HourlyStudy) -> Callable[[Sites], Sites]:
-    heights = _elevation(study)
-    recipes = (Recipe("x"), Recipe("y"), Recipe("elevation"))
-    return lambda sites: Sites(sites.xy, np.hstack([sites.xy, heights(sites).values]), recipes)
+def _places_and_elevation(study: Study, sites: Sites) -> Sites:
+    values = np.hstack([sites.xy, _elevation(study, sites).values])
+    return Sites(sites.xy, values, (Recipe("x"), Recipe("y"), Recipe("elevation")))
 
 
-def _as_published(sites: Sites) -> Sites:
+def _as_published(study: Study, sites: Sites) -> Sites:
     """The papers' regressions know no dispersion, unless a source has nothing else."""
     return sites.select(without_spare_dispersion(sites.recipes))
 
 
-def _candidates(study: HourlyStudy) -> Callable[[Sites], Sites]:
-    _with_predictors(study)
-    return _as_published
-
-
-def _with_predictors(study: Study) -> Study:
-    if not study.sites.recipes:
+def _regressors(study: Study, sites: Sites) -> Sites:
+    if not sites.recipes:
         raise AirshedError("It needs predictors: give SOURCES, PREDICTORS or PREDICTOR_FIELDS.")
-    return study
+    return _as_published(study, sites)
 
 
-def _each_hour(
-    make: Callable[..., Method], view: View
-) -> Callable[[HourlyStudy, Progress], Method]:
-    return lambda s, p: HourByHour(make(clamp=s.clamp, progress=p), view(s), p)
+def _each_hour(make: Callable[..., Method]) -> Callable[[Study, Progress], Method]:
+    return lambda s, p: HourByHour(make(clamp=s.clamp, progress=p), p)
 
 
-def _pcamars(study: HourlyStudy, progress: Progress) -> Method:
+def _pcamars(study: Study, progress: Progress) -> Method:
     if study.pcamars is None:
         raise AirshedError("It needs layers: give SOURCES, a DEM or WEATHER.")
-    return study.pcamars(progress)
+    return study.pcamars()
 
 
-HOURLY: tuple[Contestant[HourlyStudy], ...] = (
-    Contestant("mean", "the plain mean", lambda s, p: HourByHour(Mean(), _places(s), p)),
-    Contestant("idw", "IDW", _each_hour(Idw, _places)),
-    Contestant("spline", "the thin-plate spline", _each_hour(Spline, _places)),
-    Contestant("kriging", "kriging", _each_hour(Kriging, _places)),
-    Contestant("cokriging", "cokriging", _each_hour(Cokriging, _elevation)),
-    Contestant("mars3", "MARS3", _each_hour(Mars, _places_and_elevation)),
-    Contestant("lur", "LUR", lambda s, p: HourByHour(Lur(clamp=s.clamp), _candidates(s), p)),
+HOURLY = (
+    Contestant("mean", "the plain mean", lambda s, p: HourByHour(Mean(), p), _places),
+    Contestant("idw", "IDW", _each_hour(Idw), _places),
+    Contestant("spline", "the thin-plate spline", _each_hour(Spline), _places),
+    Contestant("kriging", "kriging", _each_hour(Kriging), _places),
+    Contestant("cokriging", "cokriging", _each_hour(Cokriging), _elevation),
+    Contestant("mars3", "MARS3", _each_hour(Mars), _places_and_elevation),
+    Contestant("lur", "LUR", lambda s, p: HourByHour(Lur(clamp=s.clamp), p), _regressors),
     Contestant("pcamars", "PCAMARS", _pcamars),
     Contestant("forest", "the random forest", lambda s, p: HourlyForest(progress=p)),
     Contestant("blend", "the blend", lambda s, p: DatedBlend(s.record, s.clamp, p)),
 )
 
-DIURNAL: tuple[Contestant[DiurnalStudy], ...] = (
+DIURNAL = (
     Contestant("mean", "the plain mean", lambda s, p: MeanCurve()),
     Contestant("idw", "IDW", lambda s, p: ScoreInterpolation(Idw(progress=p))),
     Contestant("kriging", "kriging", lambda s, p: ScoreInterpolation(Kriging(progress=p))),
-    Contestant("flur", "FLUR", lambda s, p: Flur(clamp=_with_predictors(s).clamp), _as_published),
+    Contestant("flur", "FLUR", lambda s, p: Flur(clamp=s.clamp), _regressors),
     Contestant(
         "spacetime",
         "the space-time model",
@@ -106,23 +91,18 @@ DIURNAL: tuple[Contestant[DiurnalStudy], ...] = (
     Contestant("blend", "the blend", lambda s, p: Blend(clamp=s.clamp, progress=p)),
 )
 
-MEANS: tuple[Contestant[MeansStudy], ...] = (
+MEANS = (
     Contestant("mean", "the plain mean", lambda s, p: Mean()),
-    Contestant("idw", "IDW", lambda s, p: Idw(progress=p), _bare),
-    Contestant("kriging", "kriging", lambda s, p: Kriging(progress=p), _bare),
-    Contestant("lur", "LUR", lambda s, p: Lur(clamp=_with_predictors(s).clamp), _as_published),
-    Contestant(
-        "mars",
-        "MARS",
-        lambda s, p: Mars(clamp=_with_predictors(s).clamp, progress=p),
-        _as_published,
-    ),
+    Contestant("idw", "IDW", lambda s, p: Idw(progress=p), _places),
+    Contestant("kriging", "kriging", lambda s, p: Kriging(progress=p), _places),
+    Contestant("lur", "LUR", lambda s, p: Lur(clamp=s.clamp), _regressors),
+    Contestant("mars", "MARS", lambda s, p: Mars(clamp=s.clamp, progress=p), _regressors),
     Contestant("forest", "the random forest", lambda s, p: MeansForest(progress=p)),
     Contestant("blend", "the blend", lambda s, p: BlendMeans(s.clamp, p)),
 )
 
 
-def named(table: Sequence[Contestant[Study]], names: Sequence[str]) -> list[Contestant[Study]]:
+def named(table: Sequence[Contestant], names: Sequence[str]) -> list[Contestant]:
     """The table's rows for ``names``. The mean always takes part."""
     known = [contestant.name for contestant in table]
     if unknown := [name for name in names if name not in known]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..errors import AirshedError
-from ..models.method import Method
+from ..models.method import Method, Prediction
 from ..predictors.recipe import Sites
 from ..progress import Progress
 from .scores import Scores, score
@@ -21,7 +21,7 @@ _SECONDS_A_BATCH = 0.3  # folds are fitted in batches, short enough for cancel t
 _MOST_VALUES_A_BATCH = 5_000_000  # each fold has its own copy of the observations
 
 
-@dataclass(frozen=True)
+@dataclass
 class HeldOut:
     """Arrays shaped like the observations at the method's times."""
 
@@ -30,9 +30,29 @@ class HeldOut:
     baseline: np.ndarray  # the mean of the training stations
     inside: np.ndarray | None  # whether the 90% interval held the observation
 
+    @classmethod
+    def of(cls, observed: np.ndarray, folds: list[np.ndarray]) -> HeldOut:
+        """With no prediction yet. A station that is in no fold is not scored."""
+        scored = np.full_like(observed, np.nan)
+        for test in folds:
+            scored[test] = observed[test]
+        predicted, inside = np.full(observed.shape, np.nan), np.zeros(observed.shape, bool)
+        return cls(scored, predicted, mean_of_others(observed, folds), inside)
+
+    def add(self, rows: np.ndarray, prediction: Prediction) -> None:
+        self.predicted[rows] = prediction.mean
+        if self.inside is None or (inside := prediction.holds(self.observed[rows])) is None:
+            self.inside = None
+        else:
+            self.inside[rows] = inside
+
     @property
     def scores(self) -> Scores:
         return score(self.observed, self.predicted, self.baseline)
+
+    @property
+    def baseline_scores(self) -> Scores:
+        return score(self.observed, self.baseline, self.baseline)
 
     @property
     def coverage(self) -> float:
@@ -71,22 +91,10 @@ def held_out(
     scored: np.ndarray | None = None,
 ) -> HeldOut:
     """``scored`` is what the method predicts, where that is not what it learns from."""
-    scored = observed[..., method.times] if scored is None else scored
-    predicted, inside, has_intervals = (
-        np.full(scored.shape, np.nan),
-        np.zeros(scored.shape, bool),
-        True,
-    )
+    result = HeldOut.of(observed[..., method.times] if scored is None else scored, folds)
     for model, test in fitted_folds(method, sites, observed, folds, progress):
-        prediction = model.estimate(sites.take(test))
-        predicted[test] = prediction.mean
-        if (held := prediction.holds(scored[test])) is None:
-            has_intervals = False
-        else:
-            inside[test] = held
-    return HeldOut(
-        scored, predicted, mean_of_others(scored, folds), inside if has_intervals else None
-    )
+        result.add(test, model.estimate(sites.take(test)))
+    return result
 
 
 def mean_of_others(observed: np.ndarray, folds: list[np.ndarray]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,29 +19,19 @@ _VALUES_A_BATCH = 3000  # station-hours fitted at once, few enough for cancel to
 
 
 class HourByHour(Method):
-    """Fits ``method`` to each hour on the stations that measured it, as the PCAMARS paper does.
-
-    ``view`` turns the study's sites into those that the method is meant to see.
-    """
+    """Fits ``method`` to each hour on the stations that measured it, as the PCAMARS paper does."""
 
     min_stations = 1  # each hour's method has its own
 
     models_: list[Method]
 
-    def __init__(
-        self,
-        method: Method,
-        view: Callable[[Sites], Sites] = lambda sites: sites,
-        progress: Progress | None = None,
-    ) -> None:
+    def __init__(self, method: Method, progress: Progress | None = None) -> None:
         super().__init__(clamp=False)  # each hour's model clamps for itself
         self.method = method
-        self.view = view
         self.progress = progress or Progress()
 
     def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
-        recipes, sites, by_hour = sites.recipes, self.view(sites), observed[:, self.times].T
-        step = max(1, _VALUES_A_BATCH // len(sites))
+        by_hour, step = observed[:, self.times].T, max(1, _VALUES_A_BATCH // len(sites))
         self.models_ = []
         for start in range(0, len(by_hour), step):
             self.progress.check()
@@ -49,10 +39,9 @@ class HourByHour(Method):
             self.models_ += self.method.fit_many(
                 [(sites.take(rows), hour[rows]) for hour, rows in zip(values, np.isfinite(values))]
             )
-        return recipes
+        return sites.recipes
 
     def _predict(self, sites: Sites) -> np.ndarray:
-        sites = self.view(sites)
         predicted = np.empty((len(sites), len(self.models_)))
         for column, model in zip(predicted.T, self.models_):
             self.progress.check()
@@ -60,7 +49,6 @@ class HourByHour(Method):
         return predicted
 
     def spread(self, sites: Sites) -> np.ndarray | None:
-        sites = self.view(sites)
         spreads = []
         for model in self.models_:
             self.progress.check()

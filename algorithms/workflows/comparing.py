@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -19,51 +19,41 @@ from ..choices import (
     HOURLY_METHODS,
     MEANS_METHODS,
 )
-from ..grid.crs import transform
 from ..inputs.layers import LayerLike, RasterLike, TableLayer
 from ..inputs.samples import Samples
 from ..inputs.series import Measurements, Weather
-from ..inputs.source import Source, Sources, as_sources, columns_of
+from ..inputs.source import Sources, as_sources
 from ..inputs.study_area import ANYWHERE, StudyArea
 from ..maps.side_by_side import side_by_side
 from ..measurements.period import Period
+from ..measurements.record import Record
 from ..measurements.span import Span
 from ..models.method import Method
 from ..models.samples.adjustment import adjust
-from ..predictors.predictors import Predictors
-from ..predictors.recipe import Sites
-from ..predictors.stations import Stations, sites_at, with_predictors, with_traffic_sign
 from ..progress import Progress
 from ..provenance import Provenance
-from ..quantity import Quantity
 from ..reports import comparison as reports
-from ..reports.page import Page
 from ..reports.provenance import provenance_section
 from ..validation import tables
-from ..validation.comparison import Comparison, DiurnalStudy, HourlyStudy, MeansStudy, compare
+from ..validation.comparison import Comparison, Contestant, Study, compare
 from ..validation.contestants import DIURNAL, HOURLY, MEANS, named
 from ..validation.hour_by_hour import sample_hours
 from ..validation.standings import Standing
-from .candidates import candidates, elevation_recipe, model_area, with_dem
-from .extracts import with_osm
+from .candidates import elevation_recipe, with_dem
 from .pcamars import PcamarsInputs
+from .placing import Placed, Placing
 from .sampled import sampled_sites
-from .site_kinds import site_kinds
 from .stations import StationTable
 
 
 @dataclass(frozen=True)
 class ComparedMethods:
     comparison: Comparison
-    ids: np.ndarray
-    crs: str
-    quantity: Quantity
-    time_field: str
-    times: Sequence[Any]
-    more_scores: pd.DataFrame  # by method
-    report: Callable[[], Page]
-    span: Span
+    study: Study
+    contestants: Sequence[Contestant]
+    placed: Placed
     made: Provenance
+    progress: Progress
 
     @property
     def winner(self) -> Standing:
@@ -71,32 +61,58 @@ class ComparedMethods:
 
     @property
     def verdict(self) -> str:
-        return reports.verdict(self.comparison, self.quantity)
+        return reports.verdict(self.comparison, self.placed.stations.quantity)
 
     @property
     def scores(self) -> TableLayer:
         """A row a method, best first."""
-        table = tables.standings_table(self.comparison, self.more_scores)
-        return TableLayer(table, f"{self.quantity.label}, held-out scores by method")
+        more = pd.DataFrame(index=list(self.comparison.predicted))
+        if self._hours:
+            more = tables.mean_hourly_rmse(self.comparison)
+        elif self.study.observed.ndim > 1:
+            more = tables.curve_views(self.comparison)
+        table = tables.standings_table(self.comparison, more)
+        return TableLayer(table, self._title("scores by method"))
 
     @property
     def predictions(self) -> TableLayer:
         """A row for each method, station and time."""
-        table = tables.predictions_table(self.comparison, self.ids, self.time_field, self.times)
-        return TableLayer(table, f"{self.quantity.label}, held-out predictions")
+        field, times = "hour" * (self.study.observed.ndim > 1), list[Any](range(24))
+        if self._hours:
+            field, times = "time", self._hours.time_texts()
+        table = tables.predictions_table(self.comparison, self.placed.stations.ids, field, times)
+        return TableLayer(table, self._title("predictions"))
 
     @property
     def station_errors(self) -> TableLayer:
         """The stations, with each method's RMSE and bias there."""
-        table, best = tables.station_table(self.comparison, self.ids), self.winner.method
-        title, unit = (
-            f"{self.quantity.label}, held-out RMSE of {best} by station",
-            self.quantity.unit,
-        )
-        return TableLayer(table, title, self.comparison.xy, self.crs, f"rmse_{best}", unit)
+        stations, best = self.placed.stations, self.winner.method
+        table = tables.station_table(self.comparison, stations.ids)
+        title, unit = self._title(f"RMSE of {best} by station"), stations.quantity.unit
+        return TableLayer(table, title, stations.xy, stations.crs, f"rmse_{best}", unit)
 
     def write_report(self, path: str | Path) -> None:
-        provenance_section(self.report(), self.made, self.span, len(self.ids)).write(path)
+        """An HTML page. That of real hours has each method's map of one."""
+        placed, stations, times, maps = self.placed, self.placed.stations, None, None
+        if (hours := self._hours) and placed.area:
+            ran = [each for each in self.contestants if each.name in self.comparison.predicted]
+            drawing, times = self.progress.part(0.85, 0.9), hours.times
+            maps = side_by_side(self.study, hours, ran, placed.predictors, placed.area, drawing)
+        notes = self.progress.notes
+        page = reports.comparison_report(
+            self.comparison, stations.ids, stations.quantity, notes, placed.kinds, times, maps
+        )
+        provenance_section(page, self.made, stations.span, len(stations)).write(path)
+
+    @property
+    def _hours(self) -> Record | None:
+        """The real hours that were scored, if any."""
+        return self.study.record and self.study.record.during(np.asarray(self.study.times))
+
+    def _title(self, what: str) -> str:
+        stations = self.placed.stations
+        parts = stations.quantity.label, stations.span.label, f"held-out {what}"
+        return ", ".join(filter(None, parts))
 
 
 def compare_diurnal(
@@ -128,32 +144,11 @@ def compare_diurnal(
     ['blend', 'idw', 'mean']
     """
     progress, sources = progress or Progress.logged(), as_sources(sources)
-    contestants, notes = named(DIURNAL, methods), progress.notes
-    table = StationTable.of(stations)
-    observed, sites, predictors = _placed(table, True, sources, radii, operations, progress)
-    kinds = site_kinds(table, type_field, observed, predictors, progress)
-    study = DiurnalStudy(sites, observed.observed, clamp)
-    comparison = compare(study, contestants, folds, seed, progress.part(0.1, 0.9))
-    ids, quantity = observed.ids, observed.quantity
-    progress.info(reports.verdict(comparison, quantity))
-
-    def report() -> Page:
-        return reports.comparison_report(comparison, ids, quantity, notes, kinds)
-
-    made = Provenance("", "compare_diurnal", {"CLAMP": clamp, "FOLDS": folds, "SEED": seed})
-    views = tables.curve_views(comparison)
-    return ComparedMethods(
-        comparison,
-        ids,
-        observed.crs,
-        quantity,
-        "hour",
-        range(24),
-        views,
-        report,
-        observed.span,
-        made,
-    )
+    contestants, request = named(DIURNAL, methods), ANYWHERE.request(progress, sources)
+    placing = Placing(sources, request, radii, operations, type_field, progress, is_mapped=False)
+    placed = placing.table(StationTable.of(stations), curves=True)
+    study = Study(placed.sites, placed.stations.observed, clamp)
+    return _compared("compare_diurnal", study, contestants, placed, folds, seed, progress)
 
 
 def compare_means(
@@ -187,53 +182,17 @@ def compare_means(
     'blend'
     """
     progress, sources = progress or Progress.logged(), as_sources(sources)
-    contestants = named(MEANS, methods)
+    contestants, request = named(MEANS, methods), ANYWHERE.request(progress, sources)
+    placing = Placing(sources, request, radii, operations, type_field, progress, is_mapped=False)
     if isinstance(stations, Samples):
-        found = sampled_sites(
-            None,
-            stations,
-            sources,
-            ANYWHERE.request(progress, sources),
-            radii,
-            operations,
-            type_field,
-            progress,
-        )
-        means = adjust(found.observations, found.sites, progress).means
-        observed, kinds = found.stations, found.kinds
-        study = MeansStudy(found.sites, means, clamp, found.observations)
+        placed = sampled_sites(None, stations, placing)
     else:
-        table = StationTable.of(stations)
-        observed, sites, predictors = _placed(table, False, sources, radii, operations, progress)
-        kinds = site_kinds(table, type_field, observed, predictors, progress)
-        study = MeansStudy(sites, observed.observed, clamp)
-    comparison = compare(study, contestants, folds, seed, progress.part(0.1, 0.9))
-    ids, quantity, notes = observed.ids, observed.quantity, progress.notes
-    progress.info(reports.verdict(comparison, quantity))
-
-    def report() -> Page:
-        return reports.comparison_report(comparison, ids, quantity, notes, kinds)
-
-    made = Provenance("", "compare_means", {"CLAMP": clamp, "FOLDS": folds, "SEED": seed})
-    no_more = pd.DataFrame(index=list(comparison.predicted))
-    return ComparedMethods(
-        comparison, ids, observed.crs, quantity, "", (), no_more, report, observed.span, made
-    )
-
-
-def _placed(
-    table: StationTable,
-    curves: bool,
-    sources: Sequence[Source],
-    radii: Sequence[float],
-    operations: Sequence[str],
-    progress: Progress,
-) -> tuple[Stations, Sites, Predictors]:
-    observed, layer = table.read(
-        ANYWHERE.request(progress, sources), curves, progress, columns_of(sources)
-    )
-    predictors = candidates(sources, layer, observed.xy, observed.crs, radii, operations, progress)
-    return *with_predictors(observed, predictors, progress.part(0, 0.1)), predictors
+        placed = placing.table(StationTable.of(stations), curves=False)
+    means, samples = placed.stations.observed, placed.observations
+    if samples is not None:
+        means = adjust(samples, placed.sites, progress).means
+    study = Study(placed.sites, means, clamp, samples)
+    return _compared("compare_means", study, contestants, placed, folds, seed, progress)
 
 
 def compare_hourly(
@@ -278,63 +237,41 @@ def compare_hourly(
     progress, measurements = progress or Progress.logged(), Measurements.of(measurements)
     contestants, sources = named(HOURLY, methods), with_dem(as_sources(sources), dem)
     request, period = area.request(progress, sources), Period.parse(start, end)
-    network = measurements.read(progress)
-    limits.STATIONS.check(len(network.xy), "Compare the methods on one region at a time.")
-    crs = request.working_crs(network.crs, network.xy, measurements.name)
-    xy, ids = transform(network.xy, network.crs, crs), network.record.stations
-    table, rows = None, None
-    if columns := columns_of(sources):
-        table, rows = measurements.station_rows(columns, ids, progress)
-    sources = with_osm(sources, xy, crs, radii, progress, request, network.crs)
-    predictors = candidates(sources, table, xy, crs, radii, operations, progress)
-    grid = model_area(request, xy, network.crs, predictors)
-    kept, sites = sites_at(predictors, xy, ids, progress.part(0.05, 0.1), rows)
-    record = network.record.take(kept)
-    sites = with_traffic_sign(sites, record.quantity.pollutant)
-    placed = Stations(record.stations, sites.xy, crs, record.values.T, record.quantity, kept)
-    kinds = site_kinds(measurements, type_field, placed, predictors, progress)
-
+    placing = Placing(sources, request, radii, operations, type_field, progress)
+    placed = placing.with_kinds(placing.hours(measurements), measurements)
+    record, sites = cast(Record, placed.record), placed.sites
     period.of(record)  # explains a period that holds no measurement
+    placed = replace(placed, stations=replace(placed.stations, span=Span.of(record, period)))
     sample = sample_hours(record, hours, seed, period.rows(record))
     limits.HELD_OUT_VALUES.check(len(sample) * len(sites), "Ask for fewer HOURS.")
     if len(sample) < hours:
         progress.warn(f"Only {len(sample):,} hours have enough stations, so all of them are used.")
-    given, setting_up = (
-        PcamarsInputs(measurements, sources, weather, radii),
-        progress.part(0.1, 0.1),
-    )
 
     @cache
     def pcamars() -> Method:
-        return given.hourly(request, record, sites.xy, crs, network.crs, clamp, setting_up)
+        given = PcamarsInputs(measurements, placed.sources, weather, radii)
+        crs, work = placed.stations.crs, progress.part(0.15, 0.15)
+        return given.hourly(request, record, sites.xy, crs, placed.input_crs, clamp, work)
 
-    elevation = elevation_recipe(predictors, dem)
-    study = HourlyStudy(sites, record, sample, elevation, lambda _: pcamars(), clamp)
-    comparison = compare(study, contestants, folds, seed, progress.part(0.1, 0.85))
-    ids, quantity, sampled = record.stations, record.quantity, record.during(sample)
-    progress.info(reports.verdict(comparison, quantity))
-    drawing = progress.part(0.85, 0.9)
-
-    def report() -> Page:
-        ran = [c for c in contestants if c.name in comparison.predicted]
-        maps = side_by_side(study, ran, predictors, grid, drawing)
-        return reports.comparison_report(
-            comparison, ids, quantity, drawing.notes, kinds, sampled.times, maps
-        )
-
-    settings = {"HOURS": hours, "CLAMP": clamp, "FOLDS": folds, "SEED": seed}
-    made = Provenance("", "compare_hourly", settings)
-    by_hour = tables.mean_hourly_rmse(comparison)
-    times = sampled.time_texts()
-    return ComparedMethods(
-        comparison,
-        ids,
-        crs,
-        quantity,
-        "time",
-        times,
-        by_hour,
-        report,
-        Span.of(record, period),
-        made,
+    elevation = elevation_recipe(placed.predictors, dem)
+    study = Study(sites, record.values.T, clamp, None, record, sample, elevation, pcamars)
+    return _compared(
+        "compare_hourly", study, contestants, placed, folds, seed, progress, HOURS=hours
     )
+
+
+def _compared(
+    job: str,
+    study: Study,
+    contestants: Sequence[Contestant],
+    placed: Placed,
+    folds: str,
+    seed: int,
+    progress: Progress,
+    **settings: int,
+) -> ComparedMethods:
+    comparison = compare(study, contestants, folds, seed, progress.part(0.15, 0.85))
+    made = Provenance("", job, {**settings, "CLAMP": study.clamp, "FOLDS": folds, "SEED": seed})
+    result = ComparedMethods(comparison, study, contestants, placed, made, progress)
+    progress.info(result.verdict)
+    return result

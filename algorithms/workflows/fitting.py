@@ -13,7 +13,7 @@ from ..grid.area import Area
 from ..inputs.layers import LayerLike
 from ..inputs.samples import Samples
 from ..inputs.series import Measurements
-from ..inputs.source import Sources, as_sources, columns_of
+from ..inputs.source import Sources, as_sources
 from ..inputs.study_area import ANYWHERE, StudyArea
 from ..limits import MARS_ROWS, STATIONS
 from ..maps.model_map import MapSummary, write_model_map
@@ -21,19 +21,13 @@ from ..models.blend.model import Blend, BlendMeans
 from ..models.method import DiurnalMethod, Method
 from ..models.store import SavedModel
 from ..predictors.predictors import Predictors
-from ..predictors.stations import with_predictors
 from ..progress import Progress
 from ..provenance import Provenance
-from ..validation.dated_fit import fit_record
-from ..validation.fit import Fit, fit_and_validate
-from ..validation.sample_fit import fit_samples
+from ..validation.fit import Fit
 from ..validation.scores import Scores
 from ..validation.site_kinds import SiteKinds
-from .candidates import candidates, model_area
-from .extracts import with_osm
-from .records import placed_record
+from .placing import Placing
 from .sampled import monitors_and_samples, note_bias, sampled_sites
-from .site_kinds import site_kinds
 from .stations import StationTable
 
 if TYPE_CHECKING:
@@ -86,7 +80,7 @@ class FittedModel:
 
     def write_map(self, path: str | Path | None, uncertainty: str | Path | None = None) -> None:
         """A GeoTIFF of the map or surface, and one of half its 90% interval."""
-        model, stations = self.validation.final, self.validation.final_stations
+        model, stations = self.validation.final, self.validation.monitors
         work = self.progress.part(0.3, 0.95)
         self.mapped = write_model_map(
             path, model, self.predictors, stations, self.area, work, self.made, uncertainty
@@ -94,10 +88,8 @@ class FittedModel:
 
     def save(self, path: str | Path) -> None:
         """The model file, for ``predict``."""
-        sources = self.predictors.saved_sources()
-        SavedModel(self.validation.final, sources, self.validation.final_stations, self.made).save(
-            path
-        )
+        fit, sources = self.validation, self.predictors.saved_sources()
+        SavedModel(fit.final, sources, fit.monitors, self.made).save(path)
 
     def write_report(self, path: str | Path) -> None:
         """An HTML page. It shows the map if that has been written."""
@@ -160,11 +152,11 @@ def fit(
     progress, sources = progress or Progress.logged(), as_sources(sources)
     method = method or Blend(progress=progress)
     given, samples = monitors_and_samples(stations, samples)
-    if samples is not None and not isinstance(method, Blend):
-        raise AirshedError("Only Blend takes samples. Give curves or values.")
-    if isinstance(method, Blend) and (
-        samples or (isinstance(given, StationTable) and not given.holds_curves())
-    ):
+    if not isinstance(method, Blend):
+        if samples or isinstance(given, Measurements):
+            what = "samples" if samples else "hourly measurements"
+            raise AirshedError(f"Only Blend takes {what}. Give curves or values.")
+    elif samples or (isinstance(given, StationTable) and not given.holds_curves()):
         method = BlendMeans(method.clamp, method.progress)
     kind = getattr(method, "interpolator", method).kind
     if operations is None:
@@ -173,57 +165,23 @@ def fit(
     made = Provenance(
         _NAMES.get(kind, kind), "fit", {**settings, "SEED": seed, **_settings(method)}
     )
+    request, needs_predictors = area.request(progress, sources), kind in _REGRESSIONS
+    placing = Placing(
+        sources, request, radii, operations, type_field, progress, True, needs_predictors
+    )
     if samples is not None:
-        request = area.request(progress, sources)
-        sampled = sampled_sites(
-            given, samples, sources, request, radii, operations, type_field, progress
-        )
-        work = progress.part(0.15, 0.3)
-        result = fit_samples(
-            sampled.blend(method, work),
-            sampled.stations,
-            sampled.sites,
-            sampled.monitors,
-            work,
-            folds,
-            seed,
-        )
-        note_bias(result.method, progress)
-        progress.info(result.verdict)
-        return FittedModel(
-            result, sampled.predictors, sampled.area, made, progress, kinds=sampled.kinds
-        )
-    if isinstance(given, Measurements):
-        if kind != "blend":
-            raise AirshedError("Only Blend takes hourly measurements. Give curves or values.")
-        found = placed_record(given, sources, area, radii, operations, progress)
-        kinds = site_kinds(given, type_field, found.stations, found.predictors, progress)
-        dated = fit_record(
-            found.record,
-            found.sites,
-            found.stations,
-            progress.part(0.15, 0.3),
-            method.clamp,
-            folds,
-            seed,
-        )
-        progress.info(dated.verdict)
-        return FittedModel(dated, found.predictors, found.area, made, progress, kinds=kinds)
-    request, limit = area.request(progress, sources), MARS_ROWS if kind == "mars" else STATIONS
-    table = cast(StationTable, given)
-    observed, layer = table.read(
-        request, isinstance(method, DiurnalMethod), progress, columns_of(sources), limit=limit
-    )
-    sources = with_osm(sources, observed.xy, observed.crs, radii, progress, request, layer.crs)
-    predictors = candidates(
-        sources, layer, observed.xy, observed.crs, radii, operations, progress, kind in _REGRESSIONS
-    )
-    grid = model_area(request, observed.xy, layer.crs, predictors)
-    observed, sites = with_predictors(observed, predictors, progress.part(0, 0.1))
-    kinds = site_kinds(table, type_field, observed, predictors, progress)
-    validation = fit_and_validate(method, observed, sites, progress.part(0.1, 0.3), folds, seed)
+        placed = sampled_sites(given, samples, placing)
+    elif isinstance(given, Measurements):
+        placed = placing.usual_days(given)
+    else:
+        limit = MARS_ROWS if kind == "mars" else STATIONS
+        placed = placing.table(cast(StationTable, given), isinstance(method, DiurnalMethod), limit)
+    validation = placed.fit(method, folds, seed, progress.part(0.15, 0.3))
+    if validation.sampled:
+        note_bias(validation.sampled, progress)
     progress.info(validation.verdict)
-    return FittedModel(validation, predictors, grid, made, progress, kinds=kinds)
+    grid = cast(Area, placed.area)
+    return FittedModel(validation, placed.predictors, grid, made, progress, kinds=placed.kinds)
 
 
 def _settings(method: Method) -> dict[str, Any]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from .. import limits
 from ..choices import BLEND_OPERATIONS, DEFAULT_RADII
 from ..errors import AirshedError
+from ..grid.area import Area
 from ..inputs.layers import LayerLike
 from ..inputs.series import Measurements
 from ..inputs.source import Sources, as_sources
@@ -18,20 +20,21 @@ from ..inputs.study_area import ANYWHERE, StudyArea
 from ..maps.model_map import MapSummary, write_model_map
 from ..measurements.network import Network
 from ..measurements.period import Period
+from ..measurements.record import Record
+from ..models.blend.model import Blend
 from ..models.dated.timeline import Timeline
 from ..progress import Progress
 from ..provenance import Provenance
-from ..validation.dated_fit import DatedFit, fit_record, hourly_verdict
+from ..validation.fit import Fit, hourly_verdict
 from ..validation.held_out import HeldOut
 from ..validation.scores import Scores
 from ..validation.site_kinds import SiteKinds
-from .records import placed_record
-from .site_kinds import site_kinds
+from .placing import Placing
 
 
 @dataclass(frozen=True)
 class HourlyMaps:
-    validation: DatedFit
+    validation: Fit
     held_out: HeldOut | None  # at the mapped hours
     mapped: Network
     summary: MapSummary
@@ -93,26 +96,26 @@ def hourly_maps(
     """
     progress = progress or Progress.logged()
     period = asked_hours(start, end)
-    given, sources = Measurements.of(measurements), as_sources(sources)
-    record, sites, stations, predictors, grid = placed_record(
-        given, sources, area, radii, operations, progress
-    )
+    sources = as_sources(sources)
+    request = area.request(progress, sources)
+    placing = Placing(sources, request, radii, operations, type_field, progress)
+    placed = placing.usual_days(Measurements.of(measurements))
+    record, grid, stations = cast(Record, placed.record), cast(Area, placed.area), placed.stations
     rows = hours_to_map(Timeline.of(record), period, progress)
-    kinds = site_kinds(given, type_field, stations, predictors, progress)
-    found = fit_record(record, sites, stations, progress.part(0.15, 0.3), clamp, folds, seed)
-    held_out = found.held_out_record.during(rows) if found.held_out_record else None
-    if found.held_out_record and held_out is None:
+    fit = placed.fit(Blend(clamp), folds, seed, progress.part(0.15, 0.3))
+    held_out = fit.held_out_hours.during(rows) if fit.held_out_hours else None
+    if fit.held_out_hours and held_out is None:
         progress.warn("Too few stations measured these hours for any to be held out.")
     progress.info(hourly_verdict(held_out, record.quantity))
 
     settings = {"START": start, "END": end, "CLAMP": clamp, "FOLDS": folds, "SEED": seed}
-    made, work = Provenance("Blend", "hourly_maps", settings), progress.part(0.3, 0.95)
-    model, hours = found.dated.during(rows), record.during(rows)
+    made, work = Provenance("Blend", "hourlymaps", settings), progress.part(0.3, 0.95)
+    model, hours, predictors = fit.final.during(rows), record.during(rows), placed.predictors
     summary = write_model_map(
         output, model, predictors, stations, grid, work, made, uncertainty, extrapolated, hours
     )
     mapped = Network(hours, stations.xy, stations.crs).to_crs(grid.grid.crs)
-    return HourlyMaps(found, held_out, mapped, summary, made, progress.notes, kinds)
+    return HourlyMaps(fit, held_out, mapped, summary, made, progress.notes, placed.kinds)
 
 
 def asked_hours(start: str, end: str) -> Period:

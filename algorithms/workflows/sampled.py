@@ -11,31 +11,26 @@ import pandas as pd
 
 from .. import limits
 from ..errors import AirshedError
-from ..grid.area import Area, AreaRequest
+from ..grid.area import AreaRequest
 from ..grid.crs import transform
 from ..grid.features import Features
 from ..inputs.layers import LayerLike, open_layer
 from ..inputs.samples import PlacedSamples, Samples
 from ..inputs.series import Measurements
-from ..inputs.source import Source, columns_of
+from ..inputs.source import columns_of
 from ..measurements.record import HOUR, Record
 from ..measurements.screen import check_comparable
 from ..measurements.sites import on_globe
 from ..measurements.span import Span
 from ..measurements.twins import find_twins
-from ..models.dated.model import has_enough_hours, usual_days
+from ..models.dated.model import usual_days
 from ..models.dated.timeline import complete
-from ..models.method import Method
-from ..models.samples.methods import OnCurves, OnHours, OnMeans, OnPeriods
+from ..models.samples.methods import OnHours, OnMeans
 from ..models.samples.observations import Observations, monitor_means, rounded
 from ..models.samples.pattern import unlinked_groups
-from ..predictors.predictors import Predictors
-from ..predictors.recipe import Sites
-from ..predictors.stations import Stations, with_predictors
+from ..predictors.stations import Stations
 from ..progress import Progress, listed
-from ..validation.site_kinds import SiteKinds
-from .candidates import candidates, model_area
-from .extracts import with_osm
+from .placing import Placed, Placing, with_usual_day
 from .site_kinds import texts_by_id
 from .stations import StationTable
 
@@ -44,28 +39,6 @@ Monitors = Union[StationTable, Measurements, Samples, None]
 _LEAST_COVERED = 0.5  # of a sample's time, by the monitors
 _MOST_BIAS = 5.0  # kerbs against parks stay well below it
 _SAME_PERIOD = 0.75  # of the time of the samples and the stations' means together
-
-
-@dataclass(frozen=True)
-class SampledSites:
-    stations: Stations  # every site, with no values yet
-    sites: Sites
-    observations: Observations
-    predictors: Predictors
-    area: Area
-    kinds: SiteKinds | None
-    monitors: Stations | None  # with their curves, if they have any
-    record: Record | None
-    knows_times: bool  # False beside stations that have only a mean or a curve
-
-    def blend(self, method: Method, progress: Progress) -> OnMeans:
-        """The richest model that the monitors allow."""
-        given = method, self.observations, progress
-        if self.record is not None:
-            return OnHours(*given, self.record)
-        if self.monitors is not None:
-            return OnCurves(*given, self.monitors.observed)
-        return OnPeriods(*given) if self.knows_times else OnMeans(*given)
 
 
 @dataclass(frozen=True)
@@ -91,17 +64,10 @@ def monitors_and_samples(
     return (None, stations) if isinstance(stations, Samples) else (stations, None)
 
 
-def sampled_sites(
-    monitors: Monitors,
-    samples: Samples,
-    sources: Sequence[Source],
-    request: AreaRequest,
-    radii: Sequence[float],
-    operations: Sequence[str],
-    type_field: str,
-    progress: Progress,
-) -> SampledSites:
-    columns = columns_of(sources)
+def sampled_sites(monitors: Monitors, samples: Samples, placing: Placing) -> Placed:
+    """Its stations are every site, with no values yet."""
+    request, type_field, progress = placing.request, placing.type_field, placing.progress
+    columns = columns_of(placing.sources)
     wanted, reading = [*columns, *filter(None, [type_field])], progress.part(0, 0.1)
     reference = None if monitors is None else _read(monitors, request, wanted, reading)
     own = _read(samples, request, wanted, reading, reference.record if reference else None)
@@ -122,35 +88,28 @@ def sampled_sites(
     limits.STATIONS.check(len(rows), "Filter SAMPLES to the study area.")
     rows = rows[np.lexsort(xy[rows].T[::-1])]
     stations = Stations(ids[rows], xy[rows], crs, np.zeros(len(rows)), quantity, rows)
-    sources = with_osm(sources, stations.xy, crs, radii, progress, request, input_crs)
-    predictors = candidates(sources, table, stations.xy, crs, radii, operations, progress)
-    area = model_area(request, stations.xy, input_crs, predictors)
-    stations, sites = with_predictors(stations, predictors, progress.part(0.1, 0.15))
+    placed = placing.place(stations, table, input_crs)
 
     number = np.full(len(ids), -1)
-    number[stations.rows] = np.arange(len(stations))
-    observations = _observations(reference, own, number[site], stations, progress)
+    number[placed.stations.rows] = np.arange(len(placed.stations))
+    observations = _observations(reference, own, number[site], placed.stations, progress)
     kept = np.unique(observations["site"])
-    stations, sites, observations = stations.take(kept), sites.take(kept), observations.take(kept)
-    with_curves, record = _monitors(reference, stations, observations.has_monitor, progress)
+    placed, observations = placed.take(kept), observations.take(kept)
+    with_curves, record = _monitors(reference, placed.stations, observations.has_monitor, progress)
     measured = np.flatnonzero(observations.steps.hours)
     span = Span.between(*observations.steps.edges[[measured[0], measured[-1] + 1]])
     if reference and reference.stations and reference.stations.span.period:
         span = reference.stations.span
-    kinds = SiteKinds.by_roads(predictors, stations.xy, progress)
-    if type_field:
-        given = pd.Series(table.texts(type_field)).replace("", None).groupby(site).first()
-        kinds = SiteKinds.named(given.fillna("")[stations.rows].to_numpy(object), type_field)
-    return SampledSites(
-        replace(stations, span=span),
-        sites,
-        observations,
-        predictors,
-        area,
-        kinds,
-        with_curves and replace(with_curves, span=Span.of(record) if record else span),
-        record,
-        not (reference and reference.stations),
+    if type_field:  # a site's kind is the first that any of its stations has
+        texts = pd.Series(table.texts(type_field)).replace("", None)
+        table = replace(table, table=texts.groupby(site).transform("first").to_frame(type_field))
+    return replace(
+        placing.with_kinds(placed, table),
+        stations=replace(placed.stations, span=span),
+        record=record,
+        observations=observations,
+        monitors=with_curves and replace(with_curves, span=Span.of(record) if record else span),
+        knows_times=not (reference and reference.stations),
     )
 
 
@@ -184,13 +143,7 @@ def _read(
         placed, record, given = given.read(progress, clock), None, given.by_station
     else:
         network = given.read(progress)
-        enough = has_enough_hours(network.record.values)
-        if not enough.all():
-            names = listed(network.record.stations[~enough])
-            progress.warn(
-                f"Stations left out, with too few hours to tell their usual day: {names}."
-            )
-        network = network.take(np.flatnonzero(enough))
+        network = network.take(np.flatnonzero(with_usual_day(network.record, progress)))
         record = network.record
         placed = PlacedSamples(
             record.stations, network.xy, network.crs, record.quantity, pd.DataFrame()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..grid.features import Features
 from ..inputs.layers import open_layer
 from ..inputs.series import Measurements
 from ..measurements.series import station_codes
@@ -15,7 +16,7 @@ from .stations import StationTable
 
 
 def site_kinds(
-    given: StationTable | Measurements,
+    given: StationTable | Measurements | Features,
     type_field: str,
     stations: Stations,
     predictors: Predictors,
@@ -25,8 +26,9 @@ def site_kinds(
     if not type_field:
         return SiteKinds.by_roads(predictors, stations.xy, progress)
     if isinstance(given, StationTable):
-        rows = open_layer(given.layer).read([type_field], progress, geometry=False)
-        return SiteKinds.named(rows.texts(type_field)[stations.rows], type_field)
+        given = open_layer(given.layer).read([type_field], progress, geometry=False)
+    if isinstance(given, Features):
+        return SiteKinds.named(given.texts(type_field)[stations.rows], type_field)
     return SiteKinds.named(texts_by_id(given, type_field, stations.ids, progress), type_field)
 
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from airshed.algorithms.measurements.record import Record
 from airshed.algorithms.predictors.recipe import Recipe, Sites
+from airshed.algorithms.predictors.stations import Stations
+from airshed.algorithms.quantity import Quantity
 
 DAY = 1 + 0.4 * np.sin(2 * np.pi * (np.arange(24) + 0.5) / 24)
 
@@ -14,6 +16,11 @@ def places(count, sources=3, seed=0):
     recipes = [Recipe(f"s{s}", "density", r) for s in range(sources) for r in (100, 800, 3200)]
     values = random.gamma(2, 1, (count, len(recipes)))
     return Sites(random.uniform(0, 10_000, (count, 2)), values, tuple(recipes))
+
+
+def stations_at(sites, observed):
+    rows = np.arange(len(sites))
+    return Stations(rows.astype(str), sites.xy, "EPSG:32630", observed, Quantity(), rows)
 
 
 def by_land_use(sites):

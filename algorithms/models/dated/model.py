@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import AirshedError
 from ...formats import archived, unarchived
 from ...grid.background import in_background
-from ...measurements.means import MIN_CAPTURE, adjusted_means
+from ...measurements.means import MIN_CAPTURE, hour_of_day_means
 from ...measurements.record import Record
 from ...predictors.recipe import Recipe, Sites
 from ...progress import Progress
@@ -177,13 +177,8 @@ def has_enough_hours(values: np.ndarray) -> np.ndarray:
 
 
 def usual_days(values: np.ndarray, hour_of_day: np.ndarray, progress: Progress) -> np.ndarray:
-    """(stations, 24): hour-of-day means, as if each station had run for the whole record."""
-    usual = np.empty((values.shape[1], 24))
-    for hour in range(24):
-        progress.check()
-        usual[:, hour] = adjusted_means(values[hour_of_day == hour].astype(float))
-    # An hour of the day that a station lacks is the network's, moved to the station's level.
-    known = np.ma.masked_invalid(usual)
+    """(stations, 24): hour-of-day means. A gap gets the network's, at the station's level."""
+    known = np.ma.masked_invalid(hour_of_day_means(values, hour_of_day, progress).T)
     network = known.mean(axis=0)
     hours = np.flatnonzero(~np.ma.getmaskarray(network))
     filled = np.interp(np.arange(24), hours, network.compressed(), period=24)

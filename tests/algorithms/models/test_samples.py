@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from blend_networks import stations_at
 
 import airshed
 from airshed.algorithms.measurements.record import Record
@@ -12,7 +13,7 @@ from airshed.algorithms.models.samples.methods import OnPeriods
 from airshed.algorithms.models.samples.observations import DAY, Observations
 from airshed.algorithms.predictors.recipe import Sites
 from airshed.algorithms.progress import Progress
-from airshed.algorithms.validation.sample_fit import held_out_samples
+from airshed.algorithms.validation.fit import fit_and_validate
 
 FIRST, COUNT = np.datetime64("2023-01-01", "m"), 30
 RANDOM = np.random.default_rng(0)
@@ -58,19 +59,21 @@ def test_a_complete_site_keeps_its_mean_and_a_short_one_has_the_noise_of_its_sam
 
 def held_out(table, folds):
     method = OnPeriods(BlendMeans(), Observations.of(table, COUNT), Progress())
-    model = method.fit(SITES, np.arange(COUNT))
-    return held_out_samples(model, SITES, folds, Progress()), model.observations
+    fit = fit_and_validate(method, stations_at(SITES, LEVELS), SITES, Progress(), "none")
+    return fit.held_out_in(folds, Progress())
 
 
 def test_nothing_of_a_held_out_site_reaches_its_prediction():
     table = pd.concat([rows(fortnights(range(COUNT)), factor=1.2), rows(fortnights([0, 9]), True)])
     noise = np.random.default_rng(2).uniform(0.5, 3, len(table))
     changed = table.assign(value=table["value"] * np.where(table["site"] < 5, noise, 1))
-    (before, _), (after, given) = (held_out(each, [np.arange(5)]) for each in (table, changed))
+    before, after = (held_out(each, [np.arange(5)]) for each in (table, changed))
+    given = after.sampled.observations
     own = (given["site"] < 5) & ~given["is_monitor"]
-    assert after.means.predicted[:5] == pytest.approx(before.means.predicted[:5])
-    assert after.samples.predicted[own] == pytest.approx(before.samples.predicted[own])
-    assert before.samples.predicted[own] == pytest.approx(before.samples.observed[own], rel=0.1)
+    assert after.held_out.predicted[:5] == pytest.approx(before.held_out.predicted[:5])
+    before, after = before.held_out_samples, after.held_out_samples
+    assert after.predicted[own] == pytest.approx(before.predicted[own])
+    assert before.predicted[own] == pytest.approx(before.observed[own], rel=0.1)
 
 
 def test_a_swing_that_differs_across_town_is_predicted_for_each_period():
@@ -78,7 +81,7 @@ def test_a_swing_that_differs_across_town_is_predicted_for_each_period():
     season = np.cos((table["start"] - FIRST) / DAY / 58)
     swing = season * (SITES.xy[table["site"], 1] - 5000) / 700
     table["value"] += swing + np.random.default_rng(3).normal(0, 1, len(table))
-    found = held_out(table, np.array_split(np.arange(COUNT), 5))[0].samples
+    found = held_out(table, np.array_split(np.arange(COUNT), 5)).held_out_samples
     assert found.scores.rmse < 0.6 * swing.std()
     assert 0.8 < found.coverage < 0.99
 

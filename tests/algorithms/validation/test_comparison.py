@@ -15,7 +15,7 @@ from airshed.algorithms.progress import Progress
 from airshed.algorithms.quantity import Quantity
 from airshed.algorithms.reports.comparison import verdict
 from airshed.algorithms.validation import tables
-from airshed.algorithms.validation.comparison import Contestant, DiurnalStudy, HourlyStudy, compare
+from airshed.algorithms.validation.comparison import Contestant, Study, compare
 from airshed.algorithms.validation.contestants import DIURNAL, HOURLY, named
 from airshed.algorithms.validation.hour_by_hour import HourByHour, sample_hours
 from airshed.algorithms.validation.standings import rank
@@ -80,7 +80,7 @@ def test_each_hour_is_fitted_to_the_stations_that_measured_it():
 def test_hourly_scores_match_a_direct_leave_one_out():
     sites, curves = network(8)
     curves[2, 1] = np.nan
-    study = HourlyStudy(sites, record_of(curves.T), np.arange(3))
+    study = Study.of_hours(sites, record_of(curves.T), np.arange(3))
     result = compare(study, named(HOURLY, []))
     errors = np.array(
         [np.nanmean(np.delete(curves[:, :3], row, 0), axis=0) - curves[row, :3] for row in range(8)]
@@ -117,19 +117,19 @@ def test_equal_methods_are_told_apart_about_one_time_in_twenty(sites):
 
 def test_the_verdict_names_a_clear_winner_and_admits_a_tie():
     sites, curves = network()
-    result = compare(DiurnalStudy(sites, curves), named(DIURNAL, ["idw", "flur"]))
+    result = compare(Study(sites, curves), named(DIURNAL, ["idw", "flur"]))
     text = verdict(result, Quantity("NO2", "ppb"))
     assert text.startswith("FLUR won") and "is more than noise" in text and "ppb" in text
     flur = named(DIURNAL, ["flur"])[1]
-    twins = [flur, Contestant("twin", "its twin", flur.build)]
+    twins = [flur, Contestant("twin", "its twin", flur.build, flur.view)]
     assert "over its twin is within the noise" in verdict(
-        compare(DiurnalStudy(sites, curves), twins), Quantity()
+        compare(Study(sites, curves), twins), Quantity()
     )
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_on_noise_the_verdict_claims_no_skill(seed):
-    result = compare(DiurnalStudy(*network(effect=0, seed=seed)), named(DIURNAL, ["idw"]))
+    result = compare(Study(*network(effect=0, seed=seed)), named(DIURNAL, ["idw"]))
     text = verdict(result, Quantity())
     assert text.startswith("The plain mean won") or "the plain mean is within the noise" in text
     assert "removes" not in text
@@ -139,7 +139,9 @@ def test_methods_that_cannot_run_are_listed_and_the_rest_go_on(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.ensemble", None)
     sites, curves = network(8)
     curves[5:, 2] = np.nan  # holding one of five out leaves too few for the spline
-    result = compare(HourlyStudy(Sites.bare(sites.xy), record_of(curves.T), np.arange(4)), HOURLY)
+    result = compare(
+        Study.of_hours(Sites.bare(sites.xy), record_of(curves.T), np.arange(4)), HOURLY
+    )
     causes = {
         "spline": "at least 5 stations",
         "cokriging": "DEM",
@@ -156,7 +158,7 @@ def test_methods_that_cannot_run_are_listed_and_the_rest_go_on(monkeypatch):
 def test_twin_stations_are_held_out_together():
     sites, curves = network(10)
     sites.xy[1], curves[:2] = sites.xy[0] + 10, 500
-    result = compare(DiurnalStudy(sites, curves), named(DIURNAL, ["idw"]))
+    result = compare(Study(sites, curves), named(DIURNAL, ["idw"]))
     assert result.predicted["idw"][:2].max() < 100
 
 
@@ -178,4 +180,4 @@ def test_the_forests_learn_a_step_whatever_the_row_order():
 
 def test_cancel_is_not_taken_for_a_method_that_cannot_run():
     with pytest.raises(Cancelled):
-        compare(DiurnalStudy(*network()), DIURNAL, progress=Progress(is_cancelled=lambda: True))
+        compare(Study(*network()), DIURNAL, progress=Progress(is_cancelled=lambda: True))

@@ -100,7 +100,11 @@ def test_a_bias_shows_on_the_map_too_and_daily_means_are_monitors(run, town, bia
 
 @pytest.mark.parametrize("monitors", [[0], [0, 1]])
 def test_one_or_two_monitors_are_enough(run, town, monitors):
-    found = fit(run, town, town.tubes(CAMPAIGNS), **town.monitors(monitors))
+    report = town.folder / "report.html"
+    found = fit(run, town, town.tubes(CAMPAIGNS), **town.monitors(monitors), REPORT=report)
+    # The monitors are never held out, which must not blank the other sites' scores.
+    text = re.sub(r"(<[^>]*>|\s)+", " ", report.read_text(encoding="utf-8"))
+    assert re.search(r"Held out RMSE MAE Bias R² Skill Stations \d", text)
     week = predicted(run, town, found, START="2023-04-03", END="2023-04-10")["predicted"]
     assert error(week, town.levels[46:] * PATTERN["2023-04-03":"2023-04-09"].mean()) < 0.07
     assert found["RMSE"] > 0

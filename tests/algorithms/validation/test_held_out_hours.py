@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from blend_networks import places, record, rmse
+from blend_networks import places, record, rmse, stations_at
 from scipy.spatial.distance import cdist
 
 import airshed
 from airshed.algorithms.models.dated.model import DatedBlend, usual_days
 from airshed.algorithms.progress import Progress
-from airshed.algorithms.validation.dated_fit import DAYS, HOURS, WHOLE, held_out_record
-from airshed.algorithms.validation.held_out import fitted_folds
+from airshed.algorithms.validation.fit import fit_and_validate
+from airshed.algorithms.validation.held_out_hours import DAYS, HOURS, WHOLE
 
 SITES = places(12, 1)
 RECORD = record(SITES, days=70)
@@ -22,16 +22,16 @@ FOLDS = [np.arange(3), np.arange(3, 12, 2), np.arange(4, 12, 2)]
 def held_out(values):
     given = replace(RECORD, values=values)
     curves = usual_days(values, given.hour_of_day, Progress())
-    fitted = fitted_folds(DatedBlend(given), SITES, given.values.T, FOLDS, Progress())
-    return held_out_record(fitted, SITES, given, curves, FOLDS, Progress())
+    fit = fit_and_validate(DatedBlend(given), stations_at(SITES, curves), SITES, Progress(), "none")
+    return fit.held_out_in(FOLDS, Progress()).held_out_hours
 
 
 def test_none_of_a_held_out_stations_record_reaches_its_predictions():
     changed = RECORD.values.copy()
     changed[:, 1] = 3 * changed[::-1, 1]
-    before, after = held_out(RECORD.values), held_out(changed)
-    np.testing.assert_array_equal(before.days.upper[:3], after.days.upper[:3])
-    assert (before.days.mean[3:] != after.days.mean[3:]).any()
+    before, after = (held_out(each).predicted(DAYS) for each in (RECORD.values, changed))
+    np.testing.assert_array_equal(before.upper[:3], after.upper[:3])
+    assert (before.mean[3:] != after.mean[3:]).any()
 
 
 def test_it_scores_what_the_surface_would_give_where_the_station_measured_enough():
@@ -45,7 +45,8 @@ def test_it_scores_what_the_surface_would_give_where_the_station_measured_enough
 
     model = DatedBlend(RECORD).fit(SITES.take(np.arange(3, 12)), values[:, 3:].T)
     hours, test = model.hours_, model.places(SITES.take(np.array([0, 2])))
-    np.testing.assert_allclose(found.days.lower[[0, 2]], hours.daily(test).lower, rtol=1e-3)
+    lower = found.predicted(DAYS).lower
+    np.testing.assert_allclose(lower[[0, 2]], hours.daily(test).lower, rtol=1e-3)
     february = hours.over(test, 31 * 24, 60 * 24)
     np.testing.assert_allclose(months.predicted[[0, 2], 1], february.mean, rtol=1e-4)
     means = pd.DataFrame(values, RECORD.times).resample("D").mean()
@@ -62,7 +63,7 @@ def test_madrids_days_beat_the_nearest_monitor_and_its_intervals_and_counts_hold
         *(folder / f"{name}.tif" for name in ("population", "dem")),
     ]
     fit = airshed.fit(no2, sources, progress=Progress()).validation
-    found, distance = fit.held_out_record, cdist(fit.sites.xy, fit.sites.xy)
+    found, distance = fit.held_out_hours, cdist(fit.sites.xy, fit.sites.xy)
     days = found.by_length[DAYS]
     nearest = days.observed[distance.argsort(axis=1)[:, 1]]
     assert days.scores.rmse < 0.62 * rmse(nearest, days.observed)
