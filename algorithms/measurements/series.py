@@ -14,7 +14,7 @@ from ..limits import STATION_HOURS
 from ..numbers import parse_readings
 from ..progress import Progress, listed
 from ..quantity import Quantity
-from ..tables.cells import tidy
+from ..tables.cells import narrow, tidy
 from .faults import faulty_hours
 from .one_clock import on_one_clock
 from .quality import bad_values, is_concentration, note_below_limit
@@ -51,14 +51,23 @@ class Readings:
         if not bad.any():
             return self
         dropped[reason] += int(bad.sum())
-        return self.only(~bad)
-
-    def only(self, good: np.ndarray) -> Readings:
-        if good.all():
-            return self
+        good = ~bad
         return replace(
             self, station=self.station[good], time=self.time[good], value=self.value[good]
         )
+
+    def screened(self, quantity: Quantity, dropped: Counter[str]) -> tuple[Readings, list[Finding]]:
+        """Without codes and impossible values."""
+        rows, findings, left = self, [], np.ones(len(self.value), dtype=bool)
+        for reason, bad in bad_values(self.value, quantity).items():
+            if bad.any():
+                findings += self.findings(bad, reason)
+                rows, left = rows.without(bad[left], reason, dropped), left & ~bad
+        return rows, findings
+
+    def findings(self, bad: np.ndarray, reason: str) -> list[Finding]:
+        summary = pd.Series(self.value[bad]).groupby(self.station[bad]).agg(["count", "min", "max"])
+        return [Finding(self.stations[own], reason, *rest) for own, *rest in summary.itertuples()]
 
 
 def read_record(
@@ -150,19 +159,14 @@ def hourly_record(
     """
     _note_look_alikes(rows.stations, progress)
     rows = rows.without(np.isnan(rows.value), NO_VALUE, dropped)
-    findings: list[Finding] = []
     concentration = is_concentration(rows.value, quantity)
-    bad = bad_values(rows.value, quantity)
-    for reason, found in bad.items():
-        findings += findings_of(rows.stations, rows.station[found], rows.value[found], reason)
-        dropped += Counter({reason: int(found.sum())})
-    rows = _with_used_times(rows.only(~np.any(list(bad.values()), axis=0)))
+    rows, findings = rows.screened(quantity, dropped)
+    rows = _with_used_times(rows)
     progress.check()
     clock = on_one_clock(
         rows.stations, rows.station, rows.time, rows.starts, rows.offsets, progress
     )
     rows = replace(rows, starts=clock.starts, offsets=clock.offsets)
-    rows = _without_duplicates(rows, quantity, dropped, findings, progress)
     progress.check()
 
     hour_starts = _hour_starts(rows.starts)
@@ -173,11 +177,14 @@ def hourly_record(
     shape = (len(first), len(rows.stations))
     STATION_HOURS.check(shape[0] * shape[1], "Use a shorter period or fewer stations.")
 
-    cell = (hour * shape[1])[rows.time]
-    cell += rows.station
-    counts = np.bincount(cell, minlength=shape[0] * shape[1]).astype(np.int32).reshape(shape)
-    values = _cell_means(cell, rows.value, counts, quantity)
-    del cell  # it is as large as the values, and the screen needs the room
+    values = np.full(shape, np.nan)
+    values[narrow(hour, len(first))[rows.time], rows.station] = rows.value
+    counts = np.isfinite(values)
+    if np.count_nonzero(counts) < len(rows.value):  # some readings share an hour
+        del values  # to make room
+        rows = _without_duplicates(rows, quantity, dropped, findings, progress)
+        values, counts = _hour_means(rows, hour, shape, quantity, progress)
+    progress.check()
     daily = _daily_cells(hour_starts[first], counts > 0)
     if counts[daily].size:
         dropped[NOT_HOURLY] += int(counts[daily].sum())
@@ -193,13 +200,6 @@ def hourly_record(
     times = (hour_starts[first] // 60).astype(np.int64).astype("datetime64[m]")
     offsets, values = rows.offsets[first][measured], values if measured.all() else values[measured]
     return Record(rows.stations, times[measured], offsets, values, quantity, tuple(findings))
-
-
-def findings_of(
-    stations: np.ndarray, station: np.ndarray, value: np.ndarray, reason: str
-) -> list[Finding]:
-    summary = pd.Series(value).groupby(station).agg(["count", "min", "max"])
-    return [Finding(stations[index], reason, *rest) for index, *rest in summary.itertuples()]
 
 
 def name_stations(findings: list[Finding], progress: Progress) -> None:
@@ -264,7 +264,7 @@ def _without_duplicates(
         )
     unusable, extra = np.zeros((2, len(key)), dtype=bool)
     unusable[involved] = copies["key"].isin(clashes.index[clashes["station"].isin(mixed)])
-    findings += findings_of(rows.stations, rows.station[unusable], rows.value[unusable], TWO_SERIES)
+    findings += rows.findings(unusable, TWO_SERIES)
     kept = groups.transform("mean")[groups.cumcount() == 0]
     value = rows.value.copy()
     value[kept.index] = kept.to_numpy()
@@ -295,20 +295,26 @@ def _hour_starts(starts: np.ndarray) -> np.ndarray:
     return starts if len(past) == 1 and past[0] % 900 == 0 else starts // HOUR * HOUR
 
 
-def _cell_means(
-    cell: np.ndarray, value: np.ndarray, counts: np.ndarray, quantity: Quantity
-) -> np.ndarray:
+def _hour_means(
+    rows: Readings, hour: np.ndarray, shape: tuple[int, int], quantity: Quantity, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the number of each station's readings in each hour."""
+    progress.check()
+    cell = (hour * shape[1])[rows.time]
+    cell += rows.station
+    counts = np.bincount(cell, minlength=shape[0] * shape[1]).astype(np.int32).reshape(shape)
+
     def mean(of: np.ndarray) -> np.ndarray:
         sums = np.bincount(cell, of, counts.size).reshape(counts.shape)
         with np.errstate(invalid="ignore"):  # an empty cell is 0 / 0
             return np.divide(sums, counts, out=sums.astype(float, copy=False))
 
-    means = mean(value)
+    means = mean(rows.value)
     if variable_named(quantity.pollutant) == WIND_DIRECTION:  # 350° and 10° average to north
-        angle = np.radians(value)
+        angle = np.radians(rows.value)
         bearing = np.degrees(np.arctan2(mean(np.sin(angle)), mean(np.cos(angle))))
-        return np.where(counts > 1, bearing.round(9) % 360, means)
-    return means
+        means = np.where(counts > 1, bearing.round(9) % 360, means)
+    return means, counts
 
 
 def _daily_cells(starts: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -92,6 +92,14 @@ class Stamps:
         return self.day * DAY + self.clock
 
     @property
+    def seconds(self) -> np.ndarray:
+        """The same, with a bare date as its midnight."""
+        return self.day * DAY + np.nan_to_num(self.clock)
+
+    def take(self, which: np.ndarray) -> Stamps:
+        return Stamps(self.day[which], self.clock[which], self.offset[which])
+
+    @property
     def count_to_24(self) -> bool:
         """Days run from 01:00 to 24:00, which only stamps that end their hour do."""
         return bool((self.clock == DAY).any() and not (self.clock == 0).any())

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..spreadsheets import unescaped
 
-_UNTIDY = ("  ", " \0", "\0 ", "\t", "\n", "\r")
+_UNTIDY = ("  ", " \0", "\0 ", "\0'", "\t", "\n", "\r")
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,8 @@ class Cells:
     @classmethod
     def stacked(cls, parts: Iterable[Cells]) -> Cells:
         """The parts one below another, with one pool."""
-        stack, parts = Stack(), list(parts)
-        if len(parts) == 1:
-            return parts[0]
-        for part in parts:
-            stack.add(part)
-        return stack.cells()
+        parts = list(parts)
+        return parts[0] if len(parts) == 1 else Stack(*parts).cells()
 
     @classmethod
     def beside(cls, columns: Sequence[Cells]) -> Cells:
@@ -73,6 +69,11 @@ class Cells:
         """Some of the cells, with a pool of their own."""
         codes, used = compacted(self.codes[index], len(self.texts))
         return Cells(codes, self.texts[used], None if self.numbers is None else self.numbers[index])
+
+    @property
+    def flat(self) -> Cells:
+        numbers = None if self.numbers is None else self.numbers.ravel()
+        return Cells(self.codes.ravel(), self.texts, numbers)
 
     def map(self, function: Callable[[str], Any], dtype: Any = bool) -> np.ndarray:
         return np.array([function(text) for text in self.texts], dtype=dtype)[self.codes]
@@ -101,29 +102,42 @@ class Cells:
 
 
 class Stack:
-    """Cells that arrive in parts. A text that the parts share is kept once."""
+    """A column that arrives in parts. A text that the parts share is kept once.
 
-    def __init__(self) -> None:
+    It grows in place: the memory of many small arrays is not given back when they are joined.
+    """
+
+    def __init__(self, *parts: Cells) -> None:
         self._pool: dict[str, int] = defaultdict(count().__next__)
-        self._parts: list[tuple[np.ndarray, np.ndarray | None]] = []
+        self._codes, self._numbers = bytearray(), bytearray()
+        self._type = np.dtype(np.int8)
+        for part in parts:
+            self.add(part)
 
     def add(self, part: Cells) -> None:
         known = np.fromiter(map(self._pool.__getitem__, part.texts.tolist()), int, len(part.texts))
-        is_same = np.array_equal(known, np.arange(len(known)))
-        codes = part.codes if is_same else narrow(known, len(self._pool))[part.codes]
-        self._parts.append((narrow(codes, len(self._pool)), part.numbers))
+        known = narrow(known, len(self._pool))
+        if known.dtype != self._type:
+            wider = np.frombuffer(self._codes, self._type).astype(known.dtype)
+            self._codes, self._type = bytearray(wider.data), known.dtype
+        if part.numbers is not None:
+            self._fill_numbers()
+            self._numbers += part.numbers.tobytes()
+        self._codes += known[part.codes].data
 
     def cells(self) -> Cells:
-        """All the parts, which the stack then lets go of."""
-        parts, self._parts = self._parts, []
-        texts = np.array([*self._pool], dtype=object)
-        if len(parts) == 1:
-            return Cells(parts[0][0], texts, parts[0][1])
-        whole = Cells(np.concatenate([codes for codes, _ in parts]), texts)
-        if all(numbers is None for _, numbers in parts):
-            return whole
-        numbers = [np.full(codes.shape, np.nan) if own is None else own for codes, own in parts]
-        return replace(whole, numbers=np.concatenate(numbers))
+        """All the parts. No more can be added."""
+        if self._numbers:
+            self._fill_numbers()
+        numbers = np.frombuffer(self._numbers) if self._numbers else None
+        return Cells(
+            np.frombuffer(self._codes, self._type), np.array([*self._pool], object), numbers
+        )
+
+    def _fill_numbers(self) -> None:
+        """With NaN, for the parts that had only texts."""
+        rows = len(self._codes) // self._type.itemsize - len(self._numbers) // 8
+        self._numbers += np.full(rows, np.nan).data
 
 
 def tidy(text: str) -> str:

@@ -5,7 +5,6 @@ Nothing here knows what a header is, or what the cells mean.
 
 from __future__ import annotations
 
-import codecs
 import csv
 import gzip
 import io
@@ -71,8 +70,8 @@ class Sheet:
 
 def read_sheets(path: Path, encoding: str, progress: Progress) -> Iterator[Sheet]:
     try:
-        codecs.encode("", encoding).decode(encoding)
-    except (LookupError, TypeError):
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
         raise AirshedError(
             f"ENCODING is “{encoding}”, which is no known encoding. Try utf-8 or cp1252."
         ) from None
@@ -93,9 +92,7 @@ def sheet_of_frames(name: str, frames: Iterable[pd.DataFrame], progress: Progres
     for frame in frames:
         IMPORT_COLUMNS.check(frame.shape[1], "Is this a table of measurements?")
         if not stacks:
-            stacks = [Stack() for _ in frame.columns]
-            for stack, label in zip(stacks, frame.columns):
-                stack.add(Cells.of([str(label)]))
+            stacks = [Stack(Cells.of([str(label)])) for label in frame.columns]
         for stack, (_, column) in zip(stacks, frame.items()):
             progress.check()
             stack.add(_typed(column))
@@ -201,12 +198,11 @@ def _delimited(text: io.TextIOWrapper, progress: Progress) -> list[Cells]:
         if not separator:
             block = block.removeprefix("\ufeff")
             separator, width = _dialect(list(islice(_lines(block), HEAD_ROWS)))
-        columns = _regular_cells(block, separator, width, decimals) if rows else []
-        columns = columns or _cells(_parsed(block, separator, width, decimals), decimals)
+            IMPORT_COLUMNS.check(width, "Is this a table of measurements?")
+        parsing = block, separator, width, decimals
+        columns = _cells_by_arrow(*parsing) or _cells_by_pandas(*parsing)
         width = len(columns)
-        while len(stacks) < width:
-            stacks.append(Stack())
-            stacks[-1].add(Cells.blank(rows)[...])
+        stacks += (Stack(Cells.blank(rows)[...]) for _ in range(len(stacks), width))
         for stack, cells in zip(stacks, columns):
             stack.add(cells)
         if not rows:
@@ -219,12 +215,16 @@ def _blocks(text: io.TextIOWrapper) -> Iterator[str]:
     """Whole lines. A block does not end within a quoted cell of a few lines."""
     while block := text.read(_CHARACTERS_AT_ONCE):
         more = [text.readline(_CHARACTERS_AT_ONCE)]
-        quotes = block.count('"') + more[0].count('"') if more[0] else 0
+        quotes = _quotes_in(block) + _quotes_in(more[0]) if more[0] else 0
         while quotes % 2 and len(more) < HEAD_ROWS:
             more.append(text.readline(_CHARACTERS_AT_ONCE))
-            quotes += more[-1].count('"')
+            quotes += _quotes_in(more[-1])
         IMPORT_BYTES.check(cast(IO[bytes], text.buffer).tell(), "Split the file.")
         yield "".join([block, *more])
+
+
+def _quotes_in(text: str) -> int:
+    return text.count('"') if '"' in text else 0  # a search is far quicker than a count
 
 
 def _lines(block: str) -> Iterator[str]:
@@ -252,40 +252,44 @@ def _whole_values(lines: list[str], separator: str) -> int:
     return sum(bool(_NUMBER_OR_TIME.fullmatch(cell)) for row in rows for cell in row[:50])
 
 
-def _regular_cells(block: str, separator: str, width: int, decimals: set[int]) -> list[Cells]:
-    """By Arrow, in a third of pandas' time. Empty without it, or where a row is out of shape."""
+def _cells_by_arrow(block: str, separator: str, width: int, decimals: set[int]) -> list[Cells]:
+    """In a third of pandas' time. Empty without Arrow, or where a row is out of shape."""
     try:
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
     except ImportError:
         return []
-    if separator == " " or not separator.isascii() or f'{separator} "' in block:
+    quotes = _quotes_in(block)
+    # Arrow would let a quote that is never closed swallow all the rows below it.
+    if separator == " " or not separator.isascii() or quotes % 2:
         return []
-    text = pa.dictionary(pa.int32(), pa.string())
-    types = {str(n): pa.float64() if n in decimals else text for n in range(width)}
-    content = block.encode()
+    if quotes and f'{separator} "' in block:
+        return []
+    types = {str(n): pa.float64() if n in decimals else pa.string() for n in range(width)}
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer(content),
-            arrow_csv.ReadOptions(block_size=len(content) + 1, column_names=list(types)),
+            pa.py_buffer(block.encode()),
+            arrow_csv.ReadOptions(column_names=list(types)),
             arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=separator, newlines_in_values=bool(quotes), ignore_empty_lines=False
             ),
             arrow_csv.ConvertOptions(column_types=types, null_values=[""]),
         )
     except pa.ArrowInvalid:
         return []
-    return [
-        Cells.of_numbers(column.to_numpy(False))
-        if place in decimals
-        else Cells(column.indices.to_numpy(), column.dictionary.to_numpy(False))
-        for place, column in enumerate(each.combine_chunks() for each in table.columns)
-    ]
+
+    def cells(column: Any) -> Cells:
+        if column.type != pa.string():
+            return Cells.of_numbers(column.to_numpy(False))
+        coded = column.dictionary_encode()
+        return Cells(coded.indices.to_numpy(), coded.dictionary.to_numpy(False))
+
+    return [cells(column.combine_chunks()) for column in table.columns]
 
 
-def _cells(frame: pd.DataFrame, decimals: set[int]) -> list[Cells]:
+def _cells_by_pandas(block: str, separator: str, width: int, decimals: set[int]) -> list[Cells]:
     columns = []
-    for place, (_, column) in enumerate(frame.items()):
+    for place, (_, column) in enumerate(_parsed(block, separator, width, decimals).items()):
         if column.dtype.kind in "fi":
             columns.append(Cells.of_numbers(column.to_numpy(dtype=float)[1:]))
         else:

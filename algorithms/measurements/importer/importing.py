@@ -257,13 +257,11 @@ def _merged(
         measured = np.isfinite(record.values).any(axis=0)
         values = record if measured.all() else record.take(np.flatnonzero(measured))
     else:
-        columns = {"station": rows.station, "start": start[rows.time], "end": other[rows.time]}
-        table = pd.DataFrame(columns).assign(value=rows.value)
-        values = screened_samples(ids, table, quantity, account.dropped, progress)
+        values = screened_samples(rows, other, quantity, account.dropped, progress)
     if not account.kept:
         raise _nothing_left(variable, account)
-    if lost := sorted(set(ids) - set(values.stations)):
-        progress.warn(f"These stations have no usable value: {listed(lost, 40)}.")
+    if empty := sorted(set(ids) - set(values.stations)):
+        progress.warn(f"These stations have no usable value: {listed(empty, 40)}.")
     return values, places if len(places.ids) else None
 
 

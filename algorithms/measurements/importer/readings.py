@@ -81,19 +81,19 @@ def read_table(
     shape = (int(np.count_nonzero(rows)), len(values))
     if not shape[0]:
         return [(TableReading.of(layout, values, ids), None)]
-    chosen = slice(None) if rows.all() else rows
+    chosen = _index(rows)
 
     def spread(array: np.ndarray) -> np.ndarray:
         """From (rows of the table,) or (rows of the table or 1, values or 1) to a reading each."""
         array = array[:, None] if array.ndim == 1 else array
-        return np.broadcast_to(array[chosen] if len(array) > 1 else array, shape)
+        return np.broadcast_to(array[chosen] if len(array) > 1 else array, shape).ravel()
 
     progress.check()
     variable = wanted or variable_of(settings.pollutant, layout.agency)
     cells = Cells.beside([table.columns[each.column][chosen] for each in values])
-    read = read_values(cells, layout, variable, settings, progress)
+    read = read_values(cells.flat, layout, variable, settings, progress)
     station, time = Cells(spread(station.codes), station.texts), spread(moments.codes)
-    kept = np.ones(shape, dtype=bool)
+    kept = np.ones(len(time), dtype=bool)
     account.readings += kept.size
 
     def drop(reason: str, bad: np.ndarray) -> None:
@@ -103,7 +103,7 @@ def read_table(
 
     for reason, bad in read.problems.items():
         drop(reason, bad)
-    drop(FLAGGED, _flagged(layout, values, chosen, kept, settings, progress))
+    drop(FLAGGED, _flagged(layout, values, chosen, kept.reshape(shape), settings, progress).ravel())
     drop(NO_STATION, ~station.map(bool))
     drop(NO_TIME, np.isnan(moments.stamps.day)[time])
     is_hourly = moments.is_hourly[time]
@@ -115,14 +115,15 @@ def read_table(
     end = None
     if are_hours:
         # Dropped readings still show which convention the stamps follow.
-        codes, used = compacted(time[is_hourly], len(moments.length))
-        series = np.where(kept, station.codes, ~station.codes)[is_hourly]
-        stamps = moments.take(used, codes).stamps
+        hourly = _index(is_hourly)
+        codes, used = compacted(time[hourly], len(moments.length))
+        series = np.where(kept, station.codes, ~station.codes)[hourly]
+        stamps = moments.stamps.take(used)
         hours, clock = hour_starts(layout, stamps, codes, series, settings, progress)
-        skipped = np.zeros(shape, dtype=bool)
-        skipped[is_hourly] = np.isnan(hours.start)[hours.codes]
+        skipped = np.zeros(len(kept), dtype=bool)
+        skipped[hourly] = np.isnan(hours.start)[hours.codes]
         drop(SKIPPED_HOUR, skipped)
-        time, start, offset = hours.codes[kept[is_hourly]], hours.start, hours.offset
+        time, start, offset = hours.codes[_index(kept[hourly])], hours.start, hours.offset
     else:
         own, time = time[kept], np.arange(np.count_nonzero(kept))
         each = moments.take(own, time)
@@ -130,16 +131,20 @@ def read_table(
         offset = each.stamps.offset
 
     progress.check()
-    unit = units_of(layout, values, variable)
-    unit, station = Cells(spread(unit.codes), unit.texts)[kept], station[kept]
+    unit, good = units_of(layout, values, variable), _index(kept)
+    unit, station = Cells(spread(unit.codes), unit.texts)[good], station[good]
     if any(read.units.texts):
-        unit = Cells.combined([read.units[kept], unit], lambda own, usual: own or usual)
+        unit = Cells.combined([read.units[good], unit], lambda own, usual: own or usual)
     place, lon_lat, axes = positions(layout, values, settings, progress)
-    placed, lon_lat = _places(station, spread(place)[kept], lon_lat)
-    below = int(np.count_nonzero(read.below_limit & kept))
-    value = read.numbers.ravel() if kept.all() else read.numbers[kept]
+    placed, lon_lat = _places(station, spread(place)[good], lon_lat)
+    value, below = read.numbers[good], int(np.count_nonzero(read.below_limit[good]))
     batch = Batch(station, unit, value, time, start, offset, end, placed, lon_lat, below)
     return [(TableReading.of(layout, values, ids, axes, clock), batch)]
+
+
+def _index(wanted: np.ndarray) -> np.ndarray | slice:
+    """Where all are wanted, indexing by this makes no copy."""
+    return slice(None) if wanted.all() else wanted
 
 
 def _places(
@@ -242,8 +247,8 @@ def _rows_to_read(
         left &= ~found
         account.rows[kind] += (count := int(np.count_nonzero(found)))
         if count and kind in (kinds.UNDATED, kinds.MISALIGNED):
-            lost = Cells.stacked(table.columns[each.column][found].spelled() for each in values)
-            if any(map(is_reading, lost.texts)):
+            cells = Cells.stacked(table.columns[each.column][found].spelled() for each in values)
+            if any(map(is_reading, cells.texts)):
                 progress.warn(
                     f"There are {kind}, which were left out: {count:,}, from "
                     f"{table.where(int(found.argmax()))} on."

@@ -11,9 +11,8 @@ import pandas as pd
 from ...errors import AirshedError
 from ...progress import Progress, listed
 from ...quantity import Quantity
-from ..quality import bad_values
 from ..record import Finding
-from ..series import DUPLICATE, findings_of, name_stations
+from ..series import DUPLICATE, Readings, name_stations
 from ..stamps import DAY
 from . import names
 from .clocks import StampConvention, on_city_clock
@@ -120,21 +119,19 @@ def _lengths(
 
 
 def screened_samples(
-    stations: np.ndarray,
-    rows: pd.DataFrame,
+    readings: Readings,
+    ends: np.ndarray,
     quantity: Quantity,
     dropped: Counter[str],
     progress: Progress,
 ) -> ImportedSamples:
-    """``rows`` has station, start, end and value. Replicates stay, as they show the noise."""
-    station, value = rows["station"].to_numpy(), rows["value"].to_numpy()
-    findings: list[Finding] = []
-    bad = bad_values(value, quantity)
-    for reason, found in bad.items():
-        findings += findings_of(stations, station[found], value[found], reason)
-        dropped[reason] += int(found.sum())
+    """``ends`` go with the readings' starts. Replicates stay, as they show the noise."""
+    readings, findings = readings.screened(quantity, dropped)
     name_stations(findings, progress)
-    good = rows[~np.any(list(bad.values()), axis=0)]
+    stations, time = readings.stations, readings.time
+    good = pd.DataFrame(
+        {"station": readings.station, "start": readings.starts[time], "end": ends[time]}
+    ).assign(value=readings.value)
     rows = good.drop_duplicates().sort_values(["station", "start", "end"], kind="stable")
     dropped[DUPLICATE] += len(good) - len(rows)
     replicates = rows.groupby(["station", "start", "end"]).size()

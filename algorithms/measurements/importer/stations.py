@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...spreadsheets import unescaped
 from ...tables.cells import Cells, combinations
 from . import names
 from .labels import ValueColumn, is_reading
@@ -142,7 +141,7 @@ def stations_of_files(layout: Layout, settings: Settings) -> Cells:
 
 
 def _as_id(text: str) -> str:
-    return re.sub(r"^(\d+)\.0$", r"\1", unescaped(text))
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def _from_template(layout: Layout, template: str) -> tuple[Cells, list[int]] | None:

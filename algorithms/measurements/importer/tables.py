@@ -140,12 +140,15 @@ def joined(tables: Iterable[Table]) -> list[Table]:
             said.append(origin.name)  # it may give the year
         key = repr((table.title, table.above, table.header, table.below, said))
         if key not in groups:
-            groups[key] = replace(table, origins=[], columns=[]), [Stack() for _ in table.header]
-        whole, stacks = groups[key]
-        whole.origins.append(origin)
+            groups[key] = table, []
+            continue
+        first, stacks = groups[key]
+        first.origins.append(origin)
+        if not stacks:
+            stacks += map(Stack, first.columns)
         for stack, column in zip(stacks, table.columns):
             stack.add(column)
     return [
-        replace(whole, columns=[stack.cells() for stack in stacks])
-        for whole, stacks in groups.values()
+        replace(first, columns=[stack.cells() for stack in stacks]) if stacks else first
+        for first, stacks in groups.values()
     ]

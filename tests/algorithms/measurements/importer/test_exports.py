@@ -267,3 +267,13 @@ def test_the_size_of_the_blocks_changes_nothing(tmp_path, monkeypatch):
         monkeypatch.setattr(sheets, "_CHARACTERS_AT_ONCE", size)
         in_blocks = import_text(tmp_path, text)
         assert (rows_of(in_blocks), in_blocks.account) == (rows_of(whole), whole.account)
+
+
+@pytest.mark.parametrize("row", [10, 290])
+def test_a_quote_that_is_never_closed_swallows_no_rows(tmp_path, monkeypatch, row):
+    monkeypatch.setattr(sheets, "_CHARACTERS_AT_ONCE", 2000)
+    times = pd.date_range("2022-01-01", periods=300, freq="60min")
+    lines = [f"A,{time},{20 + n % 17},fine" for n, time in enumerate(times)]
+    lines[row] = lines[row].replace("fine", '"fine')
+    with pytest.raises(AirshedError, match="no well-formed CSV"):
+        import_text(tmp_path, "\n".join(["site,time,NO2,remark", *lines]))
