@@ -53,7 +53,7 @@ def _straightened(blob: bytes) -> bytes:
 
 def simple_parts(geometries: np.ndarray, dimension: int) -> tuple[np.ndarray, np.ndarray]:
     """The points (0), lines (1) or polygons (2) in these geometries, and the row of each."""
-    parts, rows = geometries, np.arange(len(geometries))
+    parts, rows = geometries, np.arange(len(geometries), dtype=np.int64)
     while (several := shapely.get_type_id(parts) >= GeometryType.MULTIPOINT).any():
         members, owner = shapely.get_parts(parts[several], return_index=True)
         parts = np.concatenate([parts[~several], members])

@@ -99,7 +99,7 @@ class Shapes:
     count: int  # features in the layer, with or without a shape
     vertices: np.ndarray
     sizes: np.ndarray  # vertices in each part: a point, a line or a ring
-    feature: np.ndarray  # of each part
+    feature: np.ndarray  # of each part; int64, for keys are made of it, and Windows' int may be 32
     is_hole: np.ndarray
     mended: int = 0  # invalid polygons that were made valid
 
@@ -107,7 +107,7 @@ class Shapes:
     def from_wkb(cls, blobs: np.ndarray, crs: str) -> Shapes:
         """In a layer of mixed geometry, the commonest kind is kept. Polygons are made valid."""
         if (xy := geometry.plain_points(blobs)) is not None:
-            ones, rows = np.ones(len(xy), np.int64), np.arange(len(xy))
+            ones, rows = np.ones(len(xy), np.int64), np.arange(len(xy), dtype=np.int64)
             xy = crs_tools.together(xy, crs)
             return cls("point", crs, len(xy), xy, ones, rows, ones == 0)._placed()
         counts = np.zeros(len(KINDS), np.int64)
@@ -229,10 +229,10 @@ class Shapes:
 
     def _placed(self) -> Shapes:
         """Without the features that have a vertex with no position."""
-        lost = ~np.isfinite(self.vertices[:, 0] + self.vertices[:, 1])
-        if not lost.any():
+        unplaced = ~np.isfinite(self.vertices[:, 0] + self.vertices[:, 1])
+        if not unplaced.any():
             return self
-        return self._keep(~np.isin(self.feature, np.repeat(self.feature, self.sizes)[lost]))
+        return self._keep(~np.isin(self.feature, np.repeat(self.feature, self.sizes)[unplaced]))
 
 
 def _following(sizes: np.ndarray) -> np.ndarray:

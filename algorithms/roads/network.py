@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
+from ..arrays import equal_groups
+from ..grid.background import in_background
 from ..grid.features import Features
 from ..grid.shapes import Shapes
 from ..progress import Progress
@@ -29,7 +31,7 @@ _WIDEST_GAP = 60.0  # a roundabout, or a junction that the layer leaves out
 _JUNCTION = 5000.0  # one with a main road changes a flow as much as this length of road does
 
 _PIECE = 30.0
-_BATCH = 20_000
+_PAIRS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,9 @@ class RoadNetwork:
             layer.texts(class_field) if class_field else np.full(len(layer), "", object)
         )
         named = [road_class(label) for label in labels]
-        self.classes: list[RoadClass] = list(dict.fromkeys(named))
-        self.kind = np.array([self.classes.index(own) for own in named])[codes]
+        numbers = {own: number for number, own in enumerate(dict.fromkeys(named))}
+        self.classes: list[RoadClass] = list(numbers)
+        self.kind = np.array([numbers[own] for own in named])[codes]
         self.lengths = np.bincount(shapes.segments.feature, shapes.segments.lengths, len(layer))
         self.is_driven = (self.of_class("flow") > 0) & (self.lengths > 0)
 
@@ -106,16 +109,16 @@ class RoadNetwork:
         ends = points[np.concatenate([first, last])]
         outward = np.exp(1j * np.angle(ends - points[np.concatenate([second, before])]))
         line = np.tile(shapes.feature, 2)
-        places = self._apart_by_class(np.column_stack([ends.real, ends.imag]), line)
-        crowd = cKDTree(places).query_ball_point(places, _TOUCHING, return_length=True)
+        xy = np.column_stack([ends.real, ends.imag])
+        pairs = self._pairs(xy, line, _WIDEST_GAP)
+        touching = np.abs(ends[pairs[:, 0]] - ends[pairs[:, 1]]) <= _TOUCHING
+        crowd = 1 + np.bincount(pairs[touching].ravel(), minlength=len(ends))
         main = shapes.of_features(self.of_class("is_main") | self.of_class("is_link"))
         # A road that only goes on has two vertices at the joint, its own two ends.
-        meeting = cKDTree(main.vertices).query_ball_point(
-            places[:, :2], _TOUCHING / 10, return_length=True
-        )
+        meeting = _tree(main.vertices).query_ball_point(xy, _TOUCHING / 10, return_length=True)
         junction = _JUNCTION * (meeting > 2 * self.of_class("is_main")[line])
         found = [np.empty((3, 0))]
-        for a, b in self._pairs(places, _WIDEST_GAP):
+        for a, b in self._in_both_orders(pairs):
             gap = ends[b] - ends[a]
             head_on = -(outward[a] * outward[b].conj()).real
             ahead = np.minimum((gap * outward[a].conj()).real, -(gap * outward[b].conj()).real)
@@ -142,8 +145,8 @@ class RoadNetwork:
         heading = pieces.directions[0] + 1j * pieces.directions[1]
         heading *= np.where(self.direction[line] < 0, -1, 1)
         has_twin, found = np.zeros(len(pieces), bool), [np.empty(0, np.int64)]
-        places = self._apart_by_class(pieces.midpoints, line)
-        for a, b in self._pairs(places, np.hypot(widest, _PIECE / 2)):
+        near = self._pairs(pieces.midpoints, line, np.hypot(widest, _PIECE / 2))
+        for a, b in self._in_both_orders(near):
             offset = (middles[a] - middles[b]) * heading[b].conj()
             opposed = -(heading[a] * heading[b].conj()).real
             twin = (opposed if self.knows_directions else np.abs(opposed)) > _PARALLEL
@@ -154,16 +157,21 @@ class RoadNetwork:
         pairs = np.divmod(np.unique(np.concatenate(found)), len(self.kind))
         return np.array(pairs), np.bincount(line, pieces.lengths * has_twin, len(self.kind))
 
-    def _apart_by_class(self, xy: np.ndarray, line: np.ndarray) -> np.ndarray:
-        """With a third coordinate, so that a search finds only lines of the same class."""
-        return np.column_stack([xy, self.kind[line] * 1e4])
+    def _pairs(self, xy: np.ndarray, line: np.ndarray, within: float) -> np.ndarray:
+        """(pairs, 2) of places that are near each other, on lines of the same class."""
 
-    def _pairs(self, places: np.ndarray, within: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Different places that are near each other, in both orders."""
-        tree = cKDTree(places, balanced_tree=False)
-        for start in range(0, len(places), _BATCH):
+        def among(rows: np.ndarray) -> np.ndarray:
+            return rows[_tree(xy[rows]).query_pairs(within, output_type="ndarray")]
+
+        jobs = [partial(among, rows) for rows in equal_groups(self.kind[line])]
+        return np.concatenate([np.empty((0, 2), np.intp), *in_background(jobs, self.progress)])
+
+    def _in_both_orders(self, pairs: np.ndarray) -> Iterator[np.ndarray]:
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             self.progress.check()
-            rows = tree.indices[start : start + _BATCH]
-            near = cKDTree(places[rows]).sparse_distance_matrix(tree, within, output_type="ndarray")
-            a, b = rows[near["i"]], near["j"]
-            yield a[a != b], b[a != b]
+            some = pairs[start : start + _PAIRS_AT_ONCE].T
+            yield from (some, some[::-1])
+
+
+def _tree(xy: np.ndarray) -> cKDTree:
+    return cKDTree(xy, balanced_tree=False, compact_nodes=False)

@@ -81,7 +81,7 @@ def assign_traffic(network: RoadNetwork, counts: Counts = NO_COUNTS) -> Traffic:
 
 def _matched(network: RoadNetwork, counts: Counts) -> np.ndarray:
     """Each count's likeliest line, by its distance and by how well the flow suits the class."""
-    matched = np.full(len(counts.xy), -1)
+    matched = np.full(len(counts.xy), -1, np.int64)
     if not len(matched):
         return matched
     lines = network.shapes.of_features(network.is_driven).to_shapely()
