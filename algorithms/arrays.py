@@ -33,3 +33,17 @@ def batches(counts: np.ndarray, size: int) -> Iterator[slice]:
         stop = max(start + 1, int(np.searchsorted(ends, before + size, side="right")))
         yield slice(start, stop)
         start = stop
+
+
+def ragged_batches(counts: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """``ragged``, for about ``size`` items at a time."""
+    for batch in batches(counts, size):
+        run, place = ragged(counts[batch])
+        run += batch.start
+        yield run, place
+
+
+def cells_between(low: np.ndarray, high: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of the cells 0 to ``size`` − 1 in each range: the first, and the one after the last."""
+    first, stop = np.ceil(low), np.floor(high) + 1
+    return first.clip(0, size).astype(np.int64), stop.clip(0, size).astype(np.int64)

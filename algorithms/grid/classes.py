@@ -11,7 +11,6 @@ from ..progress import Progress
 from .crs import Bounds
 from .features import find_field
 from .gdal_errors import gdal_errors
-from .grid import Grid
 from .raster import Raster
 
 CELL_VALUE = "value"  # the one field that every raster has
@@ -22,14 +21,19 @@ _SCALE_CODES, _SCALE_FILLED = 50, 0.8
 
 
 def classes_of(
-    raster: Raster, field: str, progress: Progress, near: tuple[Bounds, str] | None = None
+    raster: Raster,
+    position: int,
+    field: str,
+    progress: Progress,
+    near: tuple[Bounds, str] | None = None,
 ) -> dict[str, tuple[int, ...]]:
-    """The codes of each class in the first band, within some bounds in a CRS.
+    """The codes of each class in a band, counted from 0, within some bounds in a CRS.
 
     With no ``field``, there are none unless the file says that it holds classes.
     """
-    if not field and not raster.bands[0].has_table:
+    if not field and not raster.bands[position].has_table:
         return {}  # opening a file of thousands of bands once for each would take seconds
+    raster = raster.with_bands([position])
     with gdal_errors(f"read the raster “{raster.name}”"), gdal.Open(raster.path) as dataset:
         band = dataset.GetRasterBand(raster.bands[0].number)
         table, categories = band.GetDefaultRAT(), band.GetCategoryNames() or []
@@ -75,13 +79,10 @@ def _names(table: gdal.RasterAttributeTable, column: int, codes: list[int]) -> d
 
 def _codes(raster: Raster, progress: Progress, near: tuple[Bounds, str] | None) -> list[int] | None:
     """None if the values are not whole numbers."""
-    row, column, height, width = (0, 0, raster.height, raster.width)
-    if near:
-        row, column, height, width = raster.window_over(*near)
     found = np.empty(0, np.float32)
-    for block in Grid("", 0, 0, 1, 1, width, height, column, row).windows(*_BLOCK):
+    for block in raster.blocks(_BLOCK, near):
         progress.check()
-        cells = raster.with_bands([0]).read(block.row, block.column, *block.shape).ravel()
+        cells = raster.read(block.row, block.column, *block.shape).ravel()
         firsts = cells[np.diff(cells, prepend=np.nan) != 0]  # of each run, which is far fewer
         found = np.union1d(found, firsts[np.isfinite(firsts)])
         if (found % 1).any():

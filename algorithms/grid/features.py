@@ -144,13 +144,13 @@ def _read_columns(source: ogr.Layer, progress: Progress) -> dict[str, np.ndarray
     for batch in source.GetArrowStreamAsNumPy():
         progress.check()
         for name, values in batch.items():
-            pieces.setdefault(name, []).append(_unmasked(values, name in texts))
-    return {name: np.concatenate(parts) for name, parts in pieces.items()}
+            pieces.setdefault(name, []).append(_copied(values, name in texts))
+    return {name: _unmasked(np.ma.concatenate(parts)) for name, parts in pieces.items()}
 
 
-def _unmasked(values: np.ndarray, is_text: bool) -> np.ndarray:
-    """A copy, since a batch's memory is reused, with NULL as NaN or None."""
-    data, missing = np.ma.getdata(values), np.ma.getmaskarray(values)
+def _copied(values: np.ndarray, is_text: bool) -> np.ndarray:
+    """A batch's memory is reused."""
+    data = np.ma.getdata(values)
     if data.dtype.kind == "M":  # dates; times are read by _read_times
         codes, days = pd.factorize(data.astype("datetime64[D]").astype(np.int64))
         data = np.datetime_as_string(days.astype("datetime64[D]")).astype(object)[codes]
@@ -158,9 +158,16 @@ def _unmasked(values: np.ndarray, is_text: bool) -> np.ndarray:
         codes, distinct = pd.factorize(data.astype(object))
         decoded = [t.decode() if isinstance(t, bytes) else t for t in distinct]
         data = np.array([*decoded, None], dtype=object)[codes]
-    if not missing.any():
-        return data.copy()
-    data = data.astype(float if data.dtype.kind in "iuf" else object)
+    return np.ma.array(data, mask=np.ma.getmask(values), copy=True)
+
+
+def _unmasked(column: np.ma.MaskedArray) -> np.ndarray:
+    """With NULL as NaN, or as None where floats would not do, as for ids of 18 digits."""
+    data, kind = column.data, column.dtype.kind
+    if not np.any(missing := np.ma.getmask(column)):
+        return data
+    fits_floats = kind == "f" or (kind in "iu" and (np.abs(data[~missing]) <= 2**53).all())
+    data = data.astype(float if fits_floats else object)
     data[missing] = None
     return data
 

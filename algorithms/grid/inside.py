@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import batches, ragged
+from ..arrays import ragged_batches
 from .grid import Grid
 from .shapes import Segments
 
@@ -63,9 +63,7 @@ def _crossings(edges: Segments, rising_y: np.ndarray) -> Iterator[tuple[np.ndarr
     """Batches of (edge, line, x) where edges cross the horizontal lines at ``rising_y``."""
     first = np.searchsorted(rising_y, edges.boxes[1])
     counts = np.searchsorted(rising_y, edges.boxes[3]) - first
-    for batch in batches(counts, _BATCH):
-        edge, place = ragged(counts[batch])
-        edge += batch.start
+    for edge, place in ragged_batches(counts, _BATCH):
         line = first[edge] + place
         share = (rising_y[line] - edges.y0[edge]) / (edges.y1[edge] - edges.y0[edge])
         yield edge, line, edges.x0[edge] + share * (edges.x1[edge] - edges.x0[edge])

@@ -5,9 +5,10 @@ A cell has no value if it is nodata, a fill value that nobody declared, masked o
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..missing import is_fill, is_result_fill
 from ..progress import Progress
 from . import crs as crs_tools
 from . import longitudes
+from .background import in_background
 from .crs import Bounds
 from .gdal_errors import gdal_errors
 from .grid import Grid
@@ -68,11 +70,9 @@ class Raster:
         with gdal_errors(f"read the raster “{name or Path(path).stem}”"):
             dataset = gdal.Open(str(path))
             name = name or dataset.GetMetadataItem(TITLE_KEY) or Path(path).stem
-            bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
-            alphas = [
-                b.GetBand() for b in bands if b.GetColorInterpretation() == gdal.GCI_AlphaBand
-            ]
-            described = tuple(_described(band) for band in bands if band.GetBand() not in alphas)
+            bands = {n: dataset.GetRasterBand(n) for n in range(1, dataset.RasterCount + 1)}
+            alphas = [n for n in bands if bands[n].GetColorInterpretation() == gdal.GCI_AlphaBand]
+            described = tuple(_described(n, band) for n, band in bands.items() if n not in alphas)
             if not described:
                 raise AirshedError(f"The raster “{name}” has no bands.")
             crs = crs_tools.require(crs or dataset.GetProjection(), name)
@@ -175,6 +175,13 @@ class Raster:
         last = np.clip(np.ceil(np.nanmax(pixels, axis=0)) + 1, 0, size).astype(int).tolist()
         return first[1], first[0], last[1] - first[1], last[0] - first[0]
 
+    def blocks(self, shape: tuple[int, int], near: tuple[Bounds, str] | None = None) -> list[Grid]:
+        """Windows of its own rows and columns: of all, or of those under some bounds in a CRS."""
+        row, column, height, width = (
+            self.window_over(*near) if near else (0, 0, self.height, self.width)
+        )
+        return Grid("", 0, 0, 1, 1, width, height, column, row).windows(*shape)
+
     def read(self, row: int, column: int, height: int, width: int) -> np.ndarray:
         """float32 (bands, height, width). Cells past the raster's edge are NaN."""
         top, left = max(row, 0), max(column, 0)
@@ -214,6 +221,7 @@ class Raster:
                 for low, high in band.hidden:
                     missing |= (values >= np.float32(low)) & (values <= np.float32(high))
             if band.codes:
+                missing |= np.isnan(values)
                 values[...] = np.isin(values, band.codes)
             if missing.any():
                 values[missing] = np.nan
@@ -264,20 +272,20 @@ class Raster:
         """(points, bands): the cell that holds each point, NaN off the raster."""
         result = np.full((len(xy), len(self.bands)), np.nan, np.float32)
         pixels = self.pixels(self._wrapped(crs_tools.transform(xy, crs, self.crs)), self.crs)
-        for points, columns, rows in self._by_block(np.floor(pixels + ON_EDGE)):
-            (progress or Progress()).check()
-            top, left = int(rows.min()), int(columns.min())
-            block = self.read(top, left, int(rows.max()) - top + 1, int(columns.max()) - left + 1)
-            result[points] = block[:, rows - top, columns - left].T
-        return result
-
-    def _by_block(self, cells: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        cells = np.floor(pixels + ON_EDGE)
         points = np.flatnonzero(((cells >= 0) & (cells < [self.width, self.height])).all(axis=1))
         columns, rows = cells[points].astype(np.int64).T
+
+        def sample(group: np.ndarray) -> None:
+            top, left = int(rows[group].min()), int(columns[group].min())
+            down, across = rows[group] - top, columns[group] - left
+            block = self.read(top, left, int(down.max()) + 1, int(across.max()) + 1)
+            result[points[group]] = block[:, down, across].T
+
         side = min(_POINT_BLOCK, 2 ** int(np.log2(_MOST_CELLS_READ / len(self.bands)) / 2))
-        block = rows // side * self.width + columns // side
-        for group in equal_groups(block):
-            yield points[group], columns[group], rows[group]
+        groups = equal_groups(rows // side * self.width + columns // side)
+        in_background([partial(sample, group) for group in groups], progress or Progress())
+        return result
 
     def _beneath(self, grid: Grid, window: tuple[int, int, int, int]) -> np.ndarray:
         row, column, height, width = window
@@ -308,13 +316,13 @@ class Raster:
             target.FlushCache()
 
 
-def _described(band: gdal.Band) -> Band:
+def _described(number: int, band: gdal.Band) -> Band:
     nodata = band.GetNoDataValue()
     return Band(
-        band.GetBand(),
+        number,
         band.GetDescription(),
         band.GetUnitType(),
-        None if nodata is None or np.isnan(nodata) else nodata,
+        None if nodata is None or math.isnan(nodata) else nodata,
         band.GetScale() or 1.0,
         band.GetOffset() or 0.0,
         band.GetMaskFlags() == gdal.GMF_PER_DATASET,

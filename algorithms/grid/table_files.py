@@ -123,14 +123,20 @@ def geometry_type(geometry: np.ndarray | None) -> int:
     return kinds.pop() if len(kinds) == 1 else ogr.wkbUnknown
 
 
+def field_types(table: pd.DataFrame) -> list[str]:
+    """How each column is stored, by Arrow's name. All that is no number or date is text."""
+    return [_stored_as(dtype) for dtype in table.dtypes]
+
+
 def field_type(column: pd.Series) -> str:
-    """How it is stored, by Arrow's name. Times, and all that is no number or date, are text."""
-    name = str(column.dtype)
+    return _stored_as(column.dtype)
+
+
+def _stored_as(dtype: Any) -> str:
+    name = "" if isinstance(dtype, np.dtype) else str(dtype)
     if name.endswith("[pyarrow]") and name.startswith(("int32", "int16", "date32")):
         return "date32" if name.startswith("date32") else "int32"  # as its source layer had it
-    return {"f": "float64", "i": "int64", "u": "int64", "b": "bool"}.get(
-        column.dtype.kind, "string"
-    )
+    return {"f": "float64", "i": "int64", "u": "int64", "b": "bool"}.get(dtype.kind, "string")
 
 
 def cells(column: pd.Series) -> list:
@@ -152,7 +158,7 @@ def write_geopackage(
 ) -> None:
     """Add a table to a staged file. ``key`` names a column that holds the rows' own ids."""
     first = next(parts)
-    types = {str(label): field_type(column) for label, column in first.table.items()}
+    types = dict(zip(map(str, first.table), field_types(first.table)))
     # A field that is merely called fid may repeat, so it cannot be the key.
     key, shape = key or unused_name("fid", types), unused_name("geom", types)
     options = [f"FID={key}", f"GEOMETRY_NAME={shape}", "SPATIAL_INDEX=NO"]
@@ -179,11 +185,11 @@ def write_csv(path: Path, parts: Iterator[TablePart], separator: str) -> None:
     with path.open("wb") as file:
         _write_lines(file, [[escaped(str(label)) for label in first.table]], separator)
         for part in chain([first], parts):
-            columns = [_harmless(column) for _, column in part.table.items()]
+            table, kinds = _harmless(part.table), field_types(part.table)
             if pa is None:
-                _write_lines(file, zip(*map(cells, columns)), separator)
-            elif len(part.table):
-                _write_columns(file, [as_arrow(c, field_type(c)) for c in columns], separator)
+                _write_lines(file, zip(*(cells(column) for _, column in table.items())), separator)
+            elif len(table):
+                _write_columns(file, _arrays(table, kinds), separator)
 
 
 def _opened(path: Path) -> gdal.Dataset:
@@ -193,8 +199,7 @@ def _opened(path: Path) -> gdal.Dataset:
 
 
 def _add_columns(layer: ogr.Layer, part: TablePart, types: dict[str, str]) -> None:
-    columns = [column for _, column in part.table.items()]
-    arrays = {name: as_arrow(column, types[name]) for name, column in zip(types, columns)}
+    arrays = dict(zip(types, _arrays(part.table, list(types.values()))))
     options = [f"FID={layer.GetFIDColumn()}"] if layer.GetFIDColumn() in types else []
     if part.wkb is not None:
         arrays[layer.GetGeometryColumn()] = pa.array(part.wkb, pa.binary())
@@ -236,6 +241,14 @@ def _write_columns(file: BinaryIO, arrays: list[pa.Array], separator: str) -> No
         file.write(lines("needed"))
 
 
+def _arrays(table: pd.DataFrame, kinds: list[str]) -> list[pa.Array]:
+    """Plain floats cross together, since a table may have thousands of such columns."""
+    floats = [n for n, t in enumerate(table.dtypes) if t == np.float64 and kinds[n] == "float64"]
+    numbers = pa.array(table.iloc[:, floats].to_numpy(float).ravel("F"), from_pandas=True)
+    ready = {n: numbers.slice(place * len(table), len(table)) for place, n in enumerate(floats)}
+    return [ready[n] if n in ready else as_arrow(table.iloc[:, n], k) for n, k in enumerate(kinds)]
+
+
 def as_arrow(column: pd.Series, kind: str) -> pa.Array:
     values = _as_text(column) if kind == "string" else column
     return pa.array(values, from_pandas=True).cast(pa.type_for_alias(kind))
@@ -253,13 +266,15 @@ def _as_text(column: pd.Series) -> pd.Series:
     return pd.Series(np.array([*texts, None], object)[codes], dtype=object)
 
 
-def _harmless(column: pd.Series) -> pd.Series:
-    if field_type(column) != "string":
-        return column
-    texts = _as_text(column).astype("string")
-    if not texts.str[:1].isin(FORMULA_STARTS).any():
-        return texts
-    return texts.map(escaped, na_action="ignore").astype("string")
+def _harmless(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.reset_index(drop=True)
+    for number, kind in enumerate(field_types(table)):
+        if kind == "string":
+            texts = _as_text(table.iloc[:, number]).astype("string")
+            if texts.str[:1].isin(FORMULA_STARTS).any():
+                texts = texts.map(escaped, na_action="ignore").astype("string")
+            table.isetitem(number, texts)
+    return table
 
 
 def _as_wkb(geometry: np.ndarray) -> list[bytes | None]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from ..arrays import batches, ragged
+from ..arrays import cells_between, ragged_batches
 from ..grid.grid import Grid
 from ..progress import Progress
 from .kernels import RIM
@@ -19,7 +19,7 @@ _REFINEMENTS = (32, 8, 2, 1)  # sides, in cells, of the blocks that are settled 
 class CircleSums:
     """The count of the points within a radius of each cell, and the sum of their weights.
 
-    A point reaches an unbroken run of cells in each row, so only each run's ends are marked.
+    A point's circle covers an unbroken run of cells in each row, so only its ends are marked.
     """
 
     def __init__(self, tile: Grid, radius: float) -> None:
@@ -30,19 +30,16 @@ class CircleSums:
     def add(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray, progress: Progress) -> None:
         tile = self.tile
         u, v, radius = tile.columns_at(x), tile.rows_at(y), self.radius / tile.cell_y
-        first = np.clip(np.ceil(v - radius), 0, tile.height).astype(np.int64)
-        rows = np.clip(np.floor(v + radius) + 1, 0, tile.height).astype(np.int64) - first
-        for batch in batches(rows, _BATCH):
+        first, stop = cells_between(v - radius, v + radius, tile.height)
+        for point, row in ragged_batches(stop - first, _BATCH):
             progress.check()
-            point, row = ragged(rows[batch])
-            point += batch.start
             row += first[point]
             half = np.sqrt(np.maximum(radius**2 - (row - v[point]) ** 2, 0))
             half *= tile.cell_y / tile.cell_x
             row *= tile.width + 1
             centre, weight = u[point], weights[point].astype(float)
-            for edge, sign in ((np.ceil(centre - half), 1), (np.floor(centre + half) + 1, -1)):
-                cell = row + np.clip(edge, 0, tile.width).astype(np.int64)
+            for cell, sign in zip(cells_between(centre - half, centre + half, tile.width), (1, -1)):
+                cell += row
                 np.add.at(self._counts.ravel(), cell, np.int32(sign))
                 np.add.at(self._sums.ravel(), cell, sign * weight)
 
@@ -52,7 +49,7 @@ class CircleSums:
         return counts, np.cumsum(self._sums[:, :-1], axis=1)
 
 
-def out_of_reach(tile: Grid, radius: float, xy: np.ndarray) -> np.ndarray | None:
+def beyond_radius(tile: Grid, radius: float, xy: np.ndarray) -> np.ndarray | None:
     """Which cells have none of the points within the radius; None if none."""
     side = radius / _BLOCKS_A_RADIUS
     margin = _BLOCKS_A_RADIUS + 2
@@ -76,7 +73,7 @@ def out_of_reach(tile: Grid, radius: float, xy: np.ndarray) -> np.ndarray | None
 
 
 def _clear_within(far: np.ndarray, tile: Grid, radius: float, points: cKDTree) -> None:
-    """Large blocks well inside or outside the reach are settled whole; the rest are divided."""
+    """Large blocks well inside or outside the radius are settled whole; the rest are divided."""
     coarsest = _REFINEMENTS[0]
     padded = np.pad(far, [(0, -size % coarsest) for size in far.shape])
     rows, columns = np.nonzero(_blocks(padded, coarsest).any(axis=1).any(axis=2))

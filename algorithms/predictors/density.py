@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..arrays import batches
+from ..arrays import batches, cells_between
 from ..grid.background import in_background
 from ..grid.crs import grown
 from ..grid.grid import Grid
@@ -17,7 +17,7 @@ from ..grid.polygons import joined_overlaps
 from ..grid.shapes import Segments, Shapes
 from ..grid.tiles import TileJob
 from ..progress import Progress
-from .circles import CircleSums, out_of_reach
+from .circles import CircleSums, beyond_radius
 from .kernels import RIM, Kernel
 from .lattice import Lattice, Spacing
 from .neighbourhoods import neighbourhoods
@@ -161,13 +161,14 @@ class Density:
         x, y = (
             (tile.x, tile.y) if self.kind != "polygon" else (tile.x + NUDGE[0], tile.y + NUDGE[1])
         )
-        left, bottom, right, top = pieces.boxes
-        first_column, columns = _spans(
-            tile.columns_at(left), tile.columns_at(right), radius / tile.cell_x, tile.width
+        (left, bottom, right, top), rim = pieces.boxes, radius * RIM
+        first_column, stop_column = cells_between(
+            tile.columns_at(left - rim), tile.columns_at(right + rim), tile.width
         )
-        first_row, rows = _spans(
-            tile.rows_at(top), tile.rows_at(bottom), radius / tile.cell_y, tile.height
+        first_row, stop_row = cells_between(
+            tile.rows_at(top + rim), tile.rows_at(bottom - rim), tile.height
         )
+        rows, columns = stop_row - first_row, stop_column - first_column
         order = np.argsort(np.maximum(rows, columns), kind="stable")
         order = order[(rows[order] > 0) & (columns[order] > 0)]
         result = np.zeros(tile.shape)
@@ -219,17 +220,9 @@ class Density:
         result = np.maximum(lattice.sum_within(mass, kernel.at if kernel.power != 0 else None), 0)
 
         # Binning and the FFT leave traces past the radius, where the density is exactly 0.
-        far = out_of_reach(tile, radius, np.concatenate(samples))
+        far = beyond_radius(tile, radius, np.concatenate(samples))
         if far is not None:
             if self.kind == "polygon":
                 far &= inside_on_grid(self.segments, tile) <= 0
             result *= ~far
         return result
-
-
-def _spans(
-    low: np.ndarray, high: np.ndarray, radius: float, size: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first cell and the number of cells within ``radius`` of low to high, along one axis."""
-    first = np.clip(np.ceil(low - radius * RIM), 0, size).astype(np.int64)
-    return first, np.clip(np.floor(high + radius * RIM) + 1, 0, size).astype(np.int64) - first

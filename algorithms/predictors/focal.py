@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import batches, ragged
+from ..arrays import cells_between, ragged_batches
 from ..grid import crs as crs_tools
 from ..grid.grid import Grid
 from ..grid.raster import Raster
@@ -56,8 +56,7 @@ class Focal:
         sums, counts = np.zeros((2, len(radii), len(points)))
         half_size = max(radii) * RIM * np.sqrt(ellipse[:, [0, 2]]) + 1
         low, high = centre - half_size, centre + half_size
-        blocks = Grid("", 0, 0, 1, 1, raster.width, raster.height).windows(*_BLOCK)
-        for block in progress.each(blocks):
+        for block in progress.each(raster.blocks(_BLOCK)):
             first = np.array([block.column, block.row])
             near = np.flatnonzero(((high >= first) & (low < first + block.shape[::-1])).all(axis=1))
             if not len(near):
@@ -172,9 +171,8 @@ class Focal:
     ) -> Iterator[tuple[np.ndarray, ...]]:
         """Batches of the x, y and value of the valid cells under these bounds."""
         raster = self.raster
-        row, column, height, width = raster.window_over(bounds, crs)
         step = max(1, int(_STRAIGHT_METRES / raster.ground_cell.max()))
-        for block in Grid("", 0, 0, 1, 1, width, height, column, row).windows(*_BLOCK):
+        for block in raster.blocks(_BLOCK, (bounds, crs)):
             progress.check()
             values = raster.read(block.row, block.column, *block.shape)[0]
             valid = np.isfinite(values)
@@ -222,22 +220,15 @@ def _chords(
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Batches of (point, first cell, cell after the last) for each row of each ellipse."""
     xx, xy, yy = ellipse.T
-    first = np.clip(np.ceil(centre[:, 1] - np.sqrt(yy)), 0, block.height).astype(np.int64)
-    rows = (
-        np.clip(np.floor(centre[:, 1] + np.sqrt(yy)) + 1, 0, block.height).astype(np.int64) - first
-    )
-    for batch in batches(rows, _BATCH):
-        point, row = ragged(rows[batch])
-        point += batch.start
+    y, half_height = centre[:, 1], np.sqrt(yy)
+    first, stop = cells_between(y - half_height, y + half_height, block.height)
+    for point, row in ragged_batches(stop - first, _BATCH):
         row += first[point]
-        down = row - centre[point, 1]
+        down = row - y[point]
         middle = centre[point, 0] + down * (xy / yy)[point]
         half = np.sqrt((xx - xy * xy / yy)[point] * np.maximum(1 - down * down / yy[point], 0))
-        ends = (np.ceil(middle - half), np.floor(middle + half) + 1)
-        yield (
-            point,
-            *(row * block.width + np.clip(e, 0, block.width).astype(np.int64) for e in ends),
-        )
+        west, east = cells_between(middle - half, middle + half, block.width)
+        yield point, row * block.width + west, row * block.width + east
 
 
 def _centres(raster: Raster, block: Grid, crs: str, step: int) -> np.ndarray:

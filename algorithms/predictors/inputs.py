@@ -55,7 +55,7 @@ def expanded(
             while name in result:
                 repeats += 1
                 name = f"{part.name} ({repeats})"
-            result[name] = replace(part, name=name)
+            result[name] = part if repeats == 1 else replace(part, name=name)
     return list(result.values())
 
 
@@ -133,8 +133,8 @@ def _raster_classes(
     source: Source, raster: Raster, progress: Progress, near: tuple[Bounds, str] | None
 ) -> list[Source]:
     """A class is kept as its codes, so that another year's raster needs no table of names."""
-    band = raster.with_bands([source.band - 1])
-    classes = {} if source.weight else classes_of(band, source.classes, progress, near)
+    position = source.band - 1
+    classes = {} if source.weight else classes_of(raster, position, source.classes, progress, near)
     if source.class_value:
         wanted = source.class_value
         classes = {name: own for name, own in classes.items() if wanted in (name, *map(str, own))}

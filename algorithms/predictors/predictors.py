@@ -103,19 +103,19 @@ class Predictors:
         columns_of: dict[str, list[int]] = {}
         for column, recipe in enumerate(self.recipes):
             columns_of.setdefault(recipe.source, []).append(column)
-        files: dict[Raster, dict[int, Band]] = {}  # a file's bands are read together
+        files: dict[int, tuple[Raster, dict[int, Band]]] = {}  # a file's bands are read together
         for done, (label, source) in enumerate(self.sources.items()):
             columns = columns_of.get(label, [])
             own = [self.recipes[column] for column in columns]
-            part = progress.part(done / len(self.sources), (done + 1) / len(self.sources))
             if isinstance(source, FieldSource):
                 values[:, columns[0]] = source.values if rows is None else source.values[rows]
             elif isinstance(source, RasterSource) and [r.operation for r in own] == ["band"]:
-                bands = files.setdefault(source.raster.with_bands([]), {})
-                bands[columns[0]] = source.raster.bands[0]
+                _, bands = files.setdefault(id(source.file), (source.file, {}))
+                bands[columns[0]] = source.band
             elif len(located):
+                part = progress.part(done / len(self.sources), (done + 1) / len(self.sources))
                 values[np.ix_(located, columns)] = source.at_points(xy[located], own, part)
-        for file, bands in files.items():
+        for file, bands in files.values():
             raster = replace(file, bands=tuple(bands.values()))
             values[:, list(bands)] = raster.at_points(xy, self.crs, progress)
         for label, footprint in self.footprints.items():

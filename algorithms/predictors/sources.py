@@ -11,11 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import AirshedError
-from ..grid import crs as crs_tools
-from ..grid.crs import Bounds
 from ..grid.features import Features
 from ..grid.grid import Grid
-from ..grid.raster import Raster
+from ..grid.raster import Band, Raster
 from ..grid.shapes import Shapes
 from ..grid.tiles import TileJob
 from ..inputs.source import Source
@@ -56,11 +54,6 @@ class PlacedSource(ABC):
         """Jobs for all these recipes, each with those whose bands it gives."""
         return [([recipe], self.tile_job(recipe, grid, progress)) for recipe in recipes]
 
-    @property
-    def bounds(self) -> Bounds | None:
-        """Of the whole layer, in the working CRS."""
-        return None
-
     def unit(self, recipe: Recipe) -> str:
         return ""
 
@@ -82,10 +75,6 @@ class VectorSource(PlacedSource):
         super().__init__(spec)
         self.layer, self.shapes, self.weights = layer, layer.of_features(chosen), weights
         self.kernels = {"density": KERNELS[kernel], "buffer": KERNELS["uniform"]}
-
-    @cached_property
-    def bounds(self) -> Bounds:
-        return self.layer.bounds
 
     @cached_property
     def _density(self) -> Density:
@@ -167,23 +156,26 @@ class VectorSource(PlacedSource):
         return math.pi * (recipe.radius or 0) ** 2 / M2_PER_KM2 * per_km[self.shapes.kind]
 
 
-def band_of(source: Source, raster: Raster) -> Raster:
+def band_of(source: Source, raster: Raster) -> Band:
     """The source's one band, or where its class is."""
     band = raster.bands[source.band - 1]
     if source.class_value:
         band = replace(band, codes=tuple(map(int, source.class_value.split())), unit="share")
-    return replace(raster, bands=(band,))
+    return band
 
 
 class RasterSource(PlacedSource):
-    def __init__(self, spec: Source, raster: Raster, crs: str) -> None:
+    def __init__(self, spec: Source, file: Raster, crs: str) -> None:
         super().__init__(spec)
-        self.raster, self.crs = band_of(spec, raster), crs
-        self._focal = Focal(self.raster)
+        self.file, self.band, self.crs = file, band_of(spec, file), crs
 
     @cached_property
-    def bounds(self) -> Bounds:
-        return crs_tools.transform_bounds(self.raster.grid.bounds, self.raster.crs, self.crs)
+    def raster(self) -> Raster:
+        return replace(self.file, bands=(self.band,))
+
+    @cached_property
+    def _focal(self) -> Focal:
+        return Focal(self.raster)
 
     def at_points(
         self, xy: np.ndarray, recipes: Sequence[Recipe], progress: Progress
@@ -205,7 +197,7 @@ class RasterSource(PlacedSource):
         return self._focal.held
 
     def unit(self, recipe: Recipe) -> str:
-        return self.raster.bands[0].unit
+        return self.band.unit
 
     def halo(self, recipe: Recipe, grid: Grid) -> int:
         return self._focal.halo(grid, recipe.radius or 0)

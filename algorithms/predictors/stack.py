@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..progress import Progress, listed
 from .pca import Components, Moments
 
 COORDINATES = ("x", "y")
+_MOST_VALUES_KEPT = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,21 @@ class RasterStack:
     rasters: Sequence[Raster]
     coordinates: bool
     progress: Progress
+    kept: dict[Grid, np.ndarray] | None = None  # the tiles that were read
 
     def __len__(self) -> int:
         return sum(len(raster.bands) for raster in self.rasters) + 2 * self.coordinates
 
+    def for_two_passes(self, grid: Grid) -> RasterStack:
+        """Reading and aligning are most of the work, so a stack that fits in memory is kept."""
+        return replace(self, kept={}) if grid.size * len(self) <= _MOST_VALUES_KEPT else self
+
     def read(self, tile: Grid) -> np.ndarray:
+        for whole, values in (self.kept or {}).copy().items():
+            rows, columns = whole.slices(tile)  # a mask crops the second pass's tiles
+            part = values[:, rows, columns]
+            if min(rows.start, columns.start) >= 0 and part.shape[1:] == tile.shape:
+                return part
         layers = []
         for raster in self.rasters:
             self.progress.check()
@@ -39,7 +50,10 @@ class RasterStack:
             # From the grid's origin, since float32 holds a northing only to half a metre.
             east, north = tile.x - tile.origin_x, (tile.y - tile.origin_y)[:, None]
             layers += [np.broadcast_to(axis, (1, *tile.shape)) for axis in (east, north)]
-        return np.concatenate(layers, dtype=np.float32)
+        values = np.concatenate(layers, dtype=np.float32)
+        if self.kept is not None:
+            self.kept[tile] = values
+        return values
 
 
 def area_moments(area: Area, read: TileJob, layers: int, progress: Progress) -> Moments:

@@ -54,9 +54,9 @@ def with_dem(sources: Sequence[Source], dem: RasterLike | None) -> list[Source]:
     return [*sources, Source(open_raster(dem), weight=CELL_VALUE, band=1)]
 
 
-def refuse_classes(raster: Raster, progress: Progress) -> None:
-    """For a job that would average a raster's first band."""
-    if classes_of(raster, "", progress):
+def refuse_classes(raster: Raster, progress: Progress, position: int = 0) -> None:
+    """For a job that would average one of a raster's bands."""
+    if classes_of(raster, position, "", progress):
         raise AirshedError(
             f"“{raster.name}” holds classes, whose codes cannot be averaged. As one of a model's "
             "SOURCES, it gives the share of each. If its cells are numbers, save it without its "

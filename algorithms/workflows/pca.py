@@ -96,6 +96,7 @@ def pca_stack(
     names = [band.name for band in bands]
     names += COORDINATES if coordinates else ()
     grid = area.request(progress).over(stack.rasters)
+    stack = stack.for_two_passes(grid.grid)
     moments = area_moments(grid, stack.read, len(stack), progress.part(0, 0.45))
     found = fit_components(moments, scaling, keep)
     warn_of_dropped(found, names, keep, progress)
@@ -159,7 +160,8 @@ def _bands(rasters: Iterable[RasterLike]) -> list[Source]:
 
 def _rasters(bands: Iterable[Source]) -> list[Raster]:
     """Neighbouring bands of a file are one raster again, since they are read faster together."""
-    single = (band_of(band, cast(Raster, band.layer)) for band in bands)
+    layers = ((band, cast(Raster, band.layer)) for band in bands)
+    single = (replace(layer, bands=(band_of(band, layer),)) for band, layer in layers)
     files = groupby(single, lambda raster: replace(raster, name="", bands=()))
     runs = [list(own) for _, own in files]
     return [replace(own[0], bands=tuple(raster.bands[0] for raster in own)) for own in runs]

@@ -22,7 +22,7 @@ from ..inputs.layers import (
     open_layer,
     open_raster,
 )
-from ..inputs.source import SIGNS, Source, Sources, as_sources
+from ..inputs.source import SIGNS, Source, Sources, as_sources, columns_of
 from ..inputs.study_area import ANYWHERE, StudyArea
 from ..maps.predictor_map import radius_profile, write_predictor_map
 from ..predictors.inputs import placed_shapes, vector_source
@@ -145,7 +145,7 @@ def focal_mean(
     if not 1 <= band <= len(raster.bands):
         raise AirshedError(f"BAND must be from 1 to {len(raster.bands)} for “{raster.name}”.")
     crs = request.working_crs(raster.crs, outline(raster.grid.bounds), raster.name)
-    refuse_classes(raster.with_bands([band - 1]), progress)
+    refuse_classes(raster, progress, band - 1)
     spec = Source(raster, raster.name, band=band)
     source, grid = RasterSource(spec, raster, crs), request.over([raster])
     recipe = Recipe(raster.name, "focal")
@@ -177,8 +177,8 @@ def sample_predictors(
     ['roads_traffic_buffer_100']
     """
     progress, layer = progress or Progress.logged(), open_layer(points)
-    places = layer.read([], progress)
     sources = as_sources(sources)
+    places = layer.read(columns_of(sources), progress)
     crs = ANYWHERE.request(progress, sources).working_crs(places.crs, places.points(), places.name)
     xy = places.points(crs)
     predictors = candidates(sources, places, xy, crs, radii, operations, progress, True)

@@ -1,6 +1,7 @@
 """Aligning rasters, and the tile engine."""
 
 import resource
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,14 @@ from airshed.algorithms.grid.tiles import TILING, Tiling
 from airshed.algorithms.progress import Progress
 
 GRID = Grid.covering((WEST, SOUTH, WEST + 600, SOUTH + 400), 10, UTM)
+
+
+def test_a_class_has_no_share_where_the_raster_is_nan(tmp_path):
+    raster = Raster.open(
+        write_raster(tmp_path / "a.tif", np.array([[3, 4, np.nan]], "f4"), 0, 0, 1)
+    )
+    share = replace(raster, bands=(replace(raster.bands[0], codes=(3,)),))
+    np.testing.assert_array_equal(share.read(0, 0, 1, 3), [[[1, 0, np.nan]]])
 
 
 def test_coarsening_averages_the_valid_cells(tmp_path):

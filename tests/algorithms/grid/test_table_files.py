@@ -122,6 +122,13 @@ def test_parts_that_differ_and_other_formats_are_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_long_ids_stay_apart_beside_a_null(tmp_path):
+    ids = [110105199001010011, None, 110105199001010012]
+    write_table(tmp_path / "a.gpkg", pd.DataFrame({"id": pd.array(ids, "Int64"), "n": [1, 2, 3]}))
+    read = FileLayer(str(tmp_path / "a.gpkg")).read(["id"], Progress(), geometry=False)
+    assert read.texts("id").tolist() == [str(each or "") for each in ids]
+
+
 def test_a_layer_writes_itself(tmp_path):
     homes = write_vector(tmp_path / "homes.gpkg", np.array([[WEST, SOUTH]]), person=["p"])
     layer = ExtendedLayer(FileLayer(homes), pd.DataFrame({"exposure": [1.5]}), "Exposure")
