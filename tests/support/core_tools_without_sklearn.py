@@ -6,7 +6,7 @@ It takes the city's folder and an hour, and prints each tool that wrote its outp
 import sys
 from pathlib import Path
 
-from qgis.core import QgsApplication
+from headless import start_qgis
 
 
 def run_core_tools(folder, time):
@@ -33,14 +33,6 @@ def run_core_tools(folder, time):
 
 if __name__ == "__main__":
     sys.modules["sklearn"] = None  # importing it now fails, as where it is not installed
-    app = QgsApplication([], False)
-    app.initQgis()
-    from processing.core.Processing import Processing
-
-    import airshed
-
-    Processing.initialize()
-    plugin = airshed.classFactory(None)
-    plugin.initProcessing()
+    app, _ = start_qgis()
     run_core_tools(*sys.argv[1:])
     app.exitQgis()

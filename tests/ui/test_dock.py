@@ -472,14 +472,16 @@ def test_one_click_plays_the_sample_city(desktop):
     assert all(layer.isValid() for layer in desktop.project.mapLayers().values())
 
 
-def test_starting_the_plugin_imports_nothing_heavy():
+def test_starting_the_plugin_imports_nothing_heavy(tmp_path):
     script = (
         "import sys, qgis.core; before = set(sys.modules); import airshed;"
         "app = qgis.core.QgsApplication([], False); plugin = airshed.classFactory(None);"
         "plugin.initProcessing(); print(*set(sys.modules) - before, flush=True);"
         "import os; os._exit(0)"
     )
-    output = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
-    imported = set(output.stdout.decode().split())
+    # With no profile, QGIS keeps its styles in the working folder.
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
+    imported = set(output.split())
     assert "airshed.processing_provider.tools.timeslices" in imported
-    assert not imported & {"numpy", "scipy", "pandas", "matplotlib", "airshed.ui.dock"}
+    assert not imported & {"numpy", "scipy", "pandas", "matplotlib"}
+    assert not imported & {"airshed.ui.dock", "airshed.ui.sources"}

@@ -4,7 +4,6 @@ import ast
 import gc
 import shlex
 import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -255,16 +254,3 @@ def test_where_a_model_input_is_a_list_the_positions_are_typed(screen, town):
     pick(dialog, "classes", 1, "kind")
     (saved,) = dialog.createAlgorithm().parameterSources()["SOURCE_OPTIONS"]
     assert saved.staticValue() == ["2", *table[1:], "shops", "", "", "kind", ""]
-
-
-def test_the_command_line_loads_none_of_it():
-    code = (
-        "import sys, airshed, qgis.core\n"
-        "app = qgis.core.QgsApplication([], False)\n"
-        "plugin = airshed.classFactory(None)\n"
-        "plugin.initProcessing()\n"
-        "print(len(plugin.provider.algorithms()), *sys.modules, flush=True)\n"
-        "plugin.unload()"
-    )
-    count, *modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert int(count) > 20 and "airshed.ui.sources" not in modules

@@ -26,7 +26,9 @@ from qgis.core import (
 )
 
 from airshed.algorithms.errors import AirshedError
+from airshed.processing_provider.failures import free_callers
 from airshed.processing_provider.inputs.stored import on_server
+from airshed.processing_provider.outputs.loaded import close_leftovers
 from airshed.processing_provider.outputs.targets import refuse_input_on_server
 
 XY = np.random.default_rng(1).uniform(100, 900, (30, 2)) + [WEST, SOUTH]
@@ -40,7 +42,10 @@ def here(tmp_path, monkeypatch, qgis_app):
     write_raster(tmp_path / "map.tif", np.full((10, 10), 30.0), WEST, SOUTH + 1000, 100)
     write_vector(tmp_path / "homes.gpkg", XY, person=[f"p{n}" for n in range(len(XY))])
     yield tmp_path
+    # Closing a raster saves its statistics by its relative path, so none may outlive the folder.
     QgsProject.instance().clear()
+    free_callers()
+    close_leftovers()
 
 
 @pytest.fixture
