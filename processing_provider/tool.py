@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -23,10 +23,9 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.errors import AirshedError, Cancelled
+from ..algorithms.progress import Progress
 from .failures import holding_nothing_on_failure
-
-if TYPE_CHECKING:
-    from .run import Run
+from .run import Results, Run
 
 ICONS = Path(__file__).parent.parent / "icons"
 _PACKAGES = ("numpy", "scipy", "pandas", "matplotlib", "shapely")
@@ -52,10 +51,10 @@ class Tool(QgsProcessingAlgorithm):
     keywords: ClassVar[str]  # with commas between
 
     def definitions(self) -> list[Any]:
-        """Parameters and results, in the order of the dialog. See parameters.py and groups.py."""
+        """Parameters and results, in the order of the dialog. See dialogs/."""
         raise NotImplementedError
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results | None:
         """Do the work, on a worker thread. Return the results that are not files or layers."""
         raise NotImplementedError
 
@@ -149,16 +148,30 @@ class Tool(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         inputs, self._inputs = self._inputs, {}
         with errors_explained(), _leaving_no_cached_crs():
-            from .run import Run
+            from .inputs.arguments import Arguments
+            from .inputs.values import ParameterReader
+            from .outputs.destinations import Outputs
 
-            run = Run(self, parameters, context, feedback or QgsProcessingFeedback(), inputs)
-            run.outputs.loaded = self._loaded
-            with run.outputs:
-                results = self.execute(run) or {}
-                run.progress.check()
+            progress = _progress(feedback or QgsProcessingFeedback())
+            reader = ParameterReader(self, parameters, context, inputs)
+            outputs = Outputs(self, parameters, context, progress, reader.stored(), self._loaded)
+            with outputs:
+                values = reader.read(progress)
+                given, settings = Arguments(values, progress), reader.settings(values)
+                results = self.execute(Run(self.name(), settings, given, outputs, progress)) or {}
+                progress.check()
             # qgis_process would print numpy's scalars as empty text.
             plain = {key: v.item() if hasattr(v, "item") else v for key, v in results.items()}
-            return {**run.outputs.results, **plain}
+            return {**outputs.results, **plain}
+
+
+def _progress(feedback: QgsProcessingFeedback) -> Progress:
+    return Progress(
+        lambda fraction: feedback.setProgress(100 * fraction),
+        feedback.pushInfo,
+        feedback.pushWarning,
+        feedback.isCanceled,
+    )
 
 
 @contextmanager

@@ -1,1 +1,4 @@
-"""Parameter definitions. They import nothing heavy, so that QGIS starts fast."""
+"""Parameter definitions. Those that tools share are grouped by job.
+
+They import nothing heavy, so that QGIS starts fast.
+"""

@@ -9,7 +9,9 @@ from qgis.core import (
     Qgis,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -133,16 +135,30 @@ def file(name: str, label: str, help: str, filter: str, optional: bool = False) 
     return explained(chosen, help)
 
 
+def crs(name: str, label: str, help: str) -> Definition:
+    return explained(QgsProcessingParameterCrs(name, label, optional=True), help)
+
+
+def extent(label: str, help: str) -> Definition:
+    return explained(QgsProcessingParameterExtent("EXTENT", label, optional=True), help)
+
+
+def plain_number(value: Any) -> Any:
+    """7.0 as 7, and anything else as it is."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def matrix_texts(cells: list[Any]) -> list[str]:
     """A matrix's cells as text, row by row, however QGIS delivers them."""
-    flat = [c for cell in cells for c in (cell if isinstance(cell, list) else [cell])]
-    whole = [int(c) if isinstance(c, float) and c.is_integer() else c for c in flat]
-    return ["" if c is None or isinstance(c, QVariant) else str(c).strip() for c in whole]
+    flat = [plain_number(c) for cell in cells for c in (cell if isinstance(cell, list) else [cell])]
+    return ["" if c is None or isinstance(c, QVariant) else str(c).strip() for c in flat]
 
 
 def raster_output(
     name: str, label: str, help: str, optional: bool = False, by_default: bool = True
 ) -> Definition:
+    """As with every output, one that is not made by default is optional."""
+    optional = optional or not by_default
     output = QgsProcessingParameterRasterDestination(name, label, None, optional, by_default)
     return explained(output, help)
 
@@ -151,16 +167,14 @@ def table_output(
     name: str, label: str, help: str, optional: bool = False, by_default: bool = True
 ) -> Definition:
     output = QgsProcessingParameterFeatureSink(
-        name, label, _TYPES.Vector, None, optional, by_default
+        name, label, _TYPES.Vector, None, optional or not by_default, by_default
     )
     return explained(output, help)
 
 
-def layer_output(
-    name: str, label: str, help: str, optional: bool = False, by_default: bool = True
-) -> Definition:
+def layer_output(name: str, label: str, help: str, optional: bool = False) -> Definition:
     """A table with geometry, which later steps of a model accept as points or polygons."""
-    output = table_output(name, label, help, optional, by_default)
+    output = table_output(name, label, help, optional)
     output.setDataType(_TYPES.VectorAnyGeometry)
     return output
 
@@ -176,10 +190,8 @@ def report_output(help: str, by_default: bool = True) -> Definition:
     return file_output("REPORT", "Report", help, "HTML files (*.html)", by_default)
 
 
-def folder_output(
-    name: str, label: str, help: str, optional: bool = False, by_default: bool = True
-) -> Definition:
-    output = QgsProcessingParameterFolderDestination(name, label, None, optional, by_default)
+def folder_output(name: str, label: str, help: str, by_default: bool = True) -> Definition:
+    output = QgsProcessingParameterFolderDestination(name, label, None, not by_default, by_default)
     return explained(output, help)
 
 

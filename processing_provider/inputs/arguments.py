@@ -1,57 +1,34 @@
 """A run's parameters as a workflow's keyword arguments.
 
-A parameter's keyword is its name in lower case, and each shared group (groups.py) is one value.
+A parameter's keyword is its name in lower case, and each shared group (dialogs/) is one value.
+A group's types are imported only by the tools that have it, since most bring scipy along.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from ...algorithms.inputs.samples import Samples
-from ...algorithms.inputs.series import Measurements, Weather
-from ...algorithms.inputs.study_area import StudyArea
-from ...algorithms.predictors.radius import parse_radii
-from ...algorithms.workflows.stations import RadiusSearch, StationTable
-from ..run import Run
-from .layers import crs_text
-from .sources import sources_of
+from ...algorithms.progress import Progress
 
 
 class Arguments(dict[str, Any]):
     """Parameters that are empty, and have no default, are left out."""
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(progress=run.progress)
-        for definition in run.tool.parameterDefinitions():
-            if (
-                not definition.isDestination()
-                and (value := run.value(definition.name())) is not None
-            ):
-                self[definition.name().lower()] = value
-        if "radii" in self:
-            self["radii"] = parse_radii(self["radii"])
+    def __init__(self, values: dict[str, Any], progress: Progress) -> None:
+        super().__init__({name: v for name, v in values.items() if v is not None})
+        self["progress"] = progress
         if "samples" in self:
             self._group_samples()
         if "measurements" in self:
-            self.take("hour_fields")
             self._group_series()
-        elif run.defines("VALUE_FIELD") or run.defines("HOUR_FIELDS"):
-            self.take("time_field")
-            fields = self.take("value_field", "hour_fields", "station_field", "unit")
-            if "stations" in self:
-                self["stations"] = StationTable(self["stations"], **fields)
-        if run.defines("EXPECTED_SIGN"):
-            search = self.take("stations", "radii", "criterion", "expected_sign")
-            self["search"] = RadiusSearch(**search) if "stations" in search else None
-        if run.defines("SOURCES"):
-            group = self.take("sources", "predictors", "predictor_fields", "source_options", "osm")
-            self["sources"] = sources_of(**group)
-        if run.defines("CELL_SIZE"):
-            area = self.take("mask", "cell_size", "crs", "extent")
-            if "extent" in area:
-                crs = run.tool.parameterAsExtentCrs(run.parameters, "EXTENT", run.context)
-                area["extent_crs"] = crs_text(crs)
-            self["area"] = StudyArea(**area)
+        elif "value_field" in values or "hour_fields" in values:
+            self._group_stations()
+        if "radii" in self:
+            self._group_radii("expected_sign" in values)
+        if "sources" in values:
+            self._group_sources()
+        if "cell_size" in values:
+            self._group_area()
 
     def take(self, *names: str) -> dict[str, Any]:
         """Remove these arguments, to give them to something else."""
@@ -59,6 +36,8 @@ class Arguments(dict[str, Any]):
 
     def _group_samples(self) -> None:
         """STATIONS places a plain table, and is then no monitors of its own."""
+        from ...algorithms.inputs.samples import Samples
+
         table, places = self["samples"], None
         if not table.is_placed:
             places = self.get("stations") if "measurements" in self else self.pop("stations", None)
@@ -71,9 +50,41 @@ class Arguments(dict[str, Any]):
         self["samples"] = Samples(table, places, unit=self.get("unit", ""), **fields)
 
     def _group_series(self) -> None:
+        from ...algorithms.inputs.series import Measurements, Weather
+
+        self.take("hour_fields")
         fields = self.take("stations", "value_field", "station_field", "time_field", "unit")
-        if "measurements" in self:
-            self["measurements"] = Measurements(self["measurements"], **fields)
+        self["measurements"] = Measurements(self["measurements"], **fields)
         stations, variables = self.pop("weather_stations", None), self.pop("weather_fields", ())
         if "weather" in self:
             self["weather"] = Weather(self["weather"], stations, variables)
+
+    def _group_stations(self) -> None:
+        from ...algorithms.workflows.stations import StationTable
+
+        self.take("time_field")
+        fields = self.take("value_field", "hour_fields", "station_field", "unit")
+        if "stations" in self:
+            self["stations"] = StationTable(self["stations"], **fields)
+
+    def _group_radii(self, is_search: bool) -> None:
+        from ...algorithms.predictors.radius import parse_radii
+        from ...algorithms.workflows.stations import RadiusSearch
+
+        self["radii"] = parse_radii(self["radii"])
+        if is_search:
+            search = self.take("stations", "radii", "criterion", "expected_sign")
+            self["search"] = RadiusSearch(**search) if "stations" in search else None
+
+    def _group_sources(self) -> None:
+        from .sources import sources_of
+
+        group = self.take("sources", "predictors", "predictor_fields", "source_options", "osm")
+        self["sources"] = sources_of(**group)
+
+    def _group_area(self) -> None:
+        from ...algorithms.inputs.study_area import StudyArea
+
+        if "area" in self:  # a scenario's polygons, while to a workflow the area is where to map
+            self["within"] = self["area"]
+        self["area"] = StudyArea(**self.take("mask", "cell_size", "crs", "extent", "extent_crs"))

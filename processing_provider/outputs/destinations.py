@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from qgis.core import (
     Qgis,
     QgsProcessing,
@@ -23,9 +21,8 @@ from qgis.core import (
 from ...algorithms.files import Stage, is_same_file, os_errors, staging
 from ...algorithms.grid.publishing import Changes, prepared
 from ...algorithms.grid.raster import Raster
-from ...algorithms.grid.table_files import SEPARATORS
+from ...algorithms.inputs.layers import ExtendedLayer, TableLayer
 from ...algorithms.progress import Progress
-from ..inputs.layers import LayerInput, VectorInput
 from ..inputs.stored import Stored
 from . import styles, tables, targets
 from .loaded import LoadedLayers
@@ -43,17 +40,18 @@ class Outputs:
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         progress: Progress,
-        input_files: Sequence[str],
+        inputs: Sequence[Stored],
+        loaded: LoadedLayers,
     ) -> None:
+        """It never replaces the ``inputs``. The ``loaded`` layers may show what it does replace."""
         self._tool, self._parameters, self._context = tool, parameters, context
-        self._progress = progress
-        self._stack = ExitStack()
+        self._progress, self._inputs, self._loaded = progress, inputs, loaded
         self._named = targets.targets_of(tool, parameters, context)
-        self._inputs = [Stored(Path(file)) for file in input_files]
+        self._stack = ExitStack()
         self._stages: list[Stage] = []
         self._written: dict[str, Target] = {}
-        self._looks: dict[str, tuple[str, Style | None]] = {}
-        self.loaded = LoadedLayers()  # those that may show what the run replaces
+        self._titles: dict[str, str] = {}  # of those that are layers
+        self._styles: dict[str, Style] = {}
         self.results: dict[str, Any] = {}
 
     def __enter__(self) -> Outputs:
@@ -64,13 +62,11 @@ class Outputs:
             for name in (d.name() for d in self._tool.destinationParameterDefinitions()):
                 targets.refuse_input_on_server(name, self._destination(name), self._inputs)
             targets.refuse_clashes(named)
-            self.loaded.refuse_unsaved_edits([t.stored for t in named if t.kind != FOLDER])
-        try:
+            self._loaded.refuse_unsaved_edits([t.stored for t in named if t.kind != FOLDER])
+        with self._stack:
             for target in named:
                 self._stage(target)
-        except BaseException:
-            self._stack.close()
-            raise
+            self._stack = self._stack.pop_all()
         return self
 
     def __exit__(
@@ -87,17 +83,19 @@ class Outputs:
             with prepared(self._stages, self._progress) as changes:
                 styles.keep_users_files(changes.moves, self._progress)
                 targets.refuse_unnamed(self._stages, changes.moves, self._inputs)
-                looks = (
-                    (t.stored, self._looks.get(n, ("", None))) for n, t in self._written.items()
-                )
-                styles_of = {stored: style for stored, (_, style) in looks if style}
-                self.loaded.apply(changes, self._context, styles_of, self._progress)
+                styles_of = {
+                    t.stored: self._styles[n] for n, t in self._written.items() if n in self._styles
+                }
+                self._loaded.apply(changes, self._context, styles_of, self._progress)
         for name, target in self._written.items():
             if target.kind in (RASTER, SINK):
                 self._give(name, self._source(target, changes))
-        for name, (title, style) in self._looks.items():
-            description = self._tool.parameterDefinition(name).description()
-            styles.on_loading(self._context, self.results[name], description, title, style)
+        for name, title in self._titles.items():
+            label, style = (
+                self._tool.parameterDefinition(name).description(),
+                self._styles.get(name),
+            )
+            styles.on_loading(self._context, self.results[name], label, title, style)
 
     def wanted(self, name: str) -> bool:
         return bool(self._destination(name))
@@ -106,68 +104,37 @@ class Outputs:
         """Whether the user named a file for it, rather than taking a temporary one."""
         return name in self._named
 
-    def holds_geometry(self, name: str) -> bool:
-        suffix = self._named[name].path.suffix.lower() if name in self._named else ""
-        return suffix not in (*SEPARATORS, *tables.WORKBOOKS)
-
-    def protect_tables(self, inputs: Iterable[LayerInput]) -> None:
-        """Refuse to replace what these layers read. Other tables of their files may be written."""
-        stored = [place for layer in inputs for place in layer.stored]
-        files = {place.path for place in stored}
-        self._inputs = [*(file for file in self._inputs if file.path not in files), *stored]
-
-    def path(self, name: str, title: str = "", style: Style | None = None) -> Path:
-        """Where to write a raster, file or folder. It moves into place when the run succeeds.
-
-        A raster is named and styled from its own metadata, unless ``title`` or ``style`` is given.
-        """
+    def path(self, name: str) -> Path:
+        """Where to write a raster, file or folder. It moves into place when the run succeeds."""
         if name not in self._written:
-            kind = self._tool.parameterDefinition(name).type()
             self._written[name] = self._named.get(name) or Target(
                 name,
-                kind,
+                self._tool.parameterDefinition(name).type(),
                 Path(self._tool.parameterAsFileOutput(self._parameters, name, self._context)),
             )
             self.results[name] = str(self._written[name].path)
-            if kind == RASTER:
-                self._looks[name] = (title, style or styles.style_raster)
         return self._stage(self._written[name]).path
 
     def optional_path(self, name: str) -> Path | None:
         return self.path(name) if self.wanted(name) else None
 
-    def write_table(
-        self,
-        name: str,
-        table: pd.DataFrame | Iterable[pd.DataFrame],
-        title: str,
-        xy: np.ndarray | None = None,
-        crs: str = "",
-        style: Style | None = None,
-    ) -> None:
-        """A table, or points where ``xy`` is given. Does nothing if the output is not wanted.
+    def paths(self, *names: str) -> dict[str, Any]:
+        """Where to write those that are wanted, as keyword arguments."""
+        return {name.lower(): self.path(name) for name in names if self.wanted(name)}
 
-        A long table may come in parts, which all have the first one's columns and types.
-        """
-        if self.wanted(name):
-            self._write_rows(name, tables.Rows(table, crs, xy), title, style)
+    def write_layer(self, name: str, layer: TableLayer | ExtendedLayer | None) -> None:
+        """Does nothing if the output is not wanted."""
+        if layer is None or not self.wanted(name):
+            return
+        if layer.shown:
+            self._styles[name] = styles.graduated(layer.shown, layer.unit)
+        suffix = self._named[name].path.suffix.lower() if name in self._named else ""
+        self.write_rows(name, tables.Rows.of(layer, suffix), layer.name)
 
-    def extend_table(
-        self,
-        name: str,
-        source: VectorInput,
-        columns: pd.DataFrame,
-        title: str,
-        style: Style | None = None,
-    ) -> None:
-        """Every feature of ``source`` as it is, with these columns added."""
-        if self.wanted(name):
-            self._write_rows(name, tables.Rows(columns, source.crs, source=source), title, style)
-
-    def _write_rows(self, name: str, rows: tables.Rows, title: str, style: Style | None) -> None:
+    def write_rows(self, name: str, rows: tables.Rows, title: str) -> None:
         progress = self._progress.part(0.9, 1)
         is_long = rows.count is None or rows.count > _MOST_MEMORY_ROWS
-        self._looks[name] = (title, style)
+        self._titles[name] = title
         if target := self._named.get(name):
             if target.path.suffix.lower() == ".shp" and rows.kind == Qgis.WkbType.NoGeometry:
                 target = Target(name, SINK, target.path.with_suffix(".dbf"))  # all that GDAL writes
@@ -197,13 +164,14 @@ class Outputs:
         return self._stages[-1]
 
     def _style_rasters(self) -> None:
+        """Each is named and styled from its own metadata."""
         temporary = QgsProcessingUtils.tempFolder(self._context)
         for name, target in self._written.items():
             if target.kind == RASTER:
-                path, (title, style) = self._stage(target).path, self._looks[name]
-                self._looks[name] = (title or Raster.open(path).name, style)
+                path = self._stage(target).path
+                self._titles[name], self._styles[name] = Raster.open(path).name, styles.style_raster
                 if not target.path.is_relative_to(temporary):
-                    styles.save_beside([path], style or styles.style_raster)
+                    styles.save_beside([path])
 
     def _source(self, target: Target, changes: Changes) -> str:
         """What opens the output as a layer."""

@@ -35,7 +35,7 @@ _SECONDS_FOR_MAIN_THREAD = 20  # which never answers in a script that waits for 
 class LoadedLayers:
     """Made on the main thread, which the layers belong to, and used on the worker."""
 
-    def __init__(self, projects: Iterable[QgsProject | None] = ()) -> None:
+    def __init__(self, projects: Iterable[QgsProject | None]) -> None:
         self._projects = [p for p in dict.fromkeys(projects) if p is not None and p.count()]
         self._note_unsaved_edits()
 

@@ -109,9 +109,7 @@ def style_raster(layer: QgsRasterLayer) -> None:
         temporal.setIsActive(True)
 
 
-def graduated(
-    field: str, unit: str = "", palette: str = "concentration"
-) -> Callable[[QgsVectorLayer], None]:
+def graduated(field: str, unit: str) -> Style:
     """A style that colours points, lines or polygons by a field."""
 
     def style(layer: QgsVectorLayer) -> None:
@@ -132,7 +130,7 @@ def graduated(
         renderer = QgsGraduatedSymbolRenderer(field)
         renderer.setSourceSymbol(symbol)
         renderer.setClassificationMethod(method)
-        renderer.setSourceColorRamp(colour_ramp(palette))
+        renderer.setSourceColorRamp(colour_ramp("concentration"))
         renderer.updateClasses(layer, _CLASSES)
         if are_lines:
             _widen_with_value(renderer)
@@ -175,12 +173,12 @@ def _widen_with_value(renderer: QgsGraduatedSymbolRenderer) -> None:
     renderer.setUsingSymbolLevels(True)
 
 
-def save_beside(paths: Sequence[Path], style: Callable[[QgsRasterLayer], None]) -> None:
+def save_beside(paths: Sequence[Path]) -> None:
     """The first raster's style as a .qml file beside each, which QGIS applies on opening."""
     # Opening a layer makes QGIS sample its statistics, which would leave an .aux.xml file.
     with gdal.config_option("GDAL_PAM_ENABLED", "NO"):
         layer = QgsRasterLayer(str(paths[0]), "", "gdal", QgsRasterLayer.LayerOptions(False))
-        style(layer)
+        style_raster(layer)
         timed_layers.mark(layer)
         document = QDomDocument()
         layer.exportNamedStyle(document)
@@ -207,16 +205,12 @@ def _seal(text: bytes) -> bytes:
 
 
 def on_loading(
-    context: QgsProcessingContext,
-    destination: str,
-    generic_name: str,
-    title: str,
-    style: Callable[[QgsMapLayer], None] | None,
+    context: QgsProcessingContext, destination: str, label: str, title: str, style: Style | None
 ) -> None:
     """Name and style a layer if Processing loads it. A name that the user chose is kept."""
     if context.willLoadLayerOnCompletion(destination):
         details = context.layerToLoadOnCompletionDetails(destination)
-        if details.name in ("", generic_name):
+        if details.name in ("", label):
             details.name, details.forceName = title, True
         if style is not None:
             details.setPostProcessor(_Styler(style))
@@ -226,7 +220,7 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
     # Python must hold each one until it has run: in a model, the tool itself is gone by then.
     waiting: ClassVar[list[_Styler]] = []
 
-    def __init__(self, style: Callable[[QgsMapLayer], None]) -> None:
+    def __init__(self, style: Style) -> None:
         super().__init__()
         self._style = style
         self.waiting.append(self)

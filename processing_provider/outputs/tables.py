@@ -31,7 +31,7 @@ from ...algorithms.grid import table_files
 from ...algorithms.grid.gdal_errors import gdal_errors
 from ...algorithms.grid.publishing import DATABASES
 from ...algorithms.grid.table_files import TablePart
-from ...algorithms.inputs.layers import made_room
+from ...algorithms.inputs.layers import ExtendedLayer, TableLayer, made_room
 from ...algorithms.progress import Progress
 from ..inputs.layers import VectorInput, plain_value
 
@@ -71,6 +71,18 @@ class Rows:
         self.fields = _fields(QgsFields() if source is None else source.fields, self._head)
         self.kind = _kind(geometry) if source is None else source.wkb_type
         self.key = "fid" if source and source.key_field == "fid" and "fid" not in self._head else ""
+
+    @classmethod
+    def of(cls, layer: TableLayer | ExtendedLayer, suffix: str) -> Rows:
+        """For a file of this kind. In a sheet or CSV, a result's own points become columns."""
+        if isinstance(layer, ExtendedLayer) and isinstance(layer.source, VectorInput):
+            return cls(layer.added, layer.crs, source=layer.source)
+        if suffix in (*table_files.SEPARATORS, *WORKBOOKS):
+            return cls(layer.to_pandas())
+        if isinstance(layer, TableLayer):
+            return cls(layer.table, layer.crs, layer.xy)
+        rows = layer.copied(layer.field_names, layer.has_geometry)
+        return cls(rows.table, rows.crs, rows.geometries)
 
     @property
     def layout(self) -> tuple[QgsFields, Qgis.WkbType, QgsCoordinateReferenceSystem]:

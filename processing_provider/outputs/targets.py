@@ -87,7 +87,9 @@ def targets_of(
         path = Path(tool.parameterAsFileOutput(parameters, name, context))
         if kind == RASTER and path.suffix.lower() not in ("", *_GEOTIFF_SUFFIXES):
             raise AirshedError(f"{name} is written as a GeoTIFF, so its name must end in .tif.")
-        targets[name] = Target(name, kind, _with_suffix(path, ".tif") if kind == RASTER else path)
+        if kind == RASTER and not path.suffix:
+            path = path.with_name(f"{path.name}.tif")
+        targets[name] = Target(name, kind, path)
     return targets
 
 
@@ -210,7 +212,3 @@ def _file_and_table(text: str) -> tuple[Path | None, str]:
     if not is_known and Path(file).is_file():
         raise AirshedError(f"{file} is no kind of table. Name a file such as .gpkg or .csv.")
     return Path(file if is_known else f"{file}.gpkg"), table
-
-
-def _with_suffix(path: Path, suffix: str) -> Path:
-    return path if path.suffix else path.with_name(path.name + suffix)

@@ -1,1 +1,1 @@
-"""One tool a file. A tool imports the science inside run, so that QGIS starts fast."""
+"""One tool a file. A tool imports the science inside execute, so that QGIS starts fast."""

@@ -1,15 +1,9 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import BLEND_OPERATIONS
 from ...algorithms.errors import AirshedError
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class BlendFitTool(Tool):
@@ -42,7 +36,7 @@ class BlendFitTool(Tool):
         "gaussian process, land-use regression, uncertainty, diffusion tubes, samples"
     )
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.vector(
                 "MEASUREMENTS",
@@ -61,7 +55,7 @@ class BlendFitTool(Tool):
                 "table",
                 optional=True,
             ),
-            groups.samples(),
+            stations.samples(),
             *p.advanced(
                 p.text(
                     "VALUE_FIELD",
@@ -72,22 +66,20 @@ class BlendFitTool(Tool):
                 p.field(
                     "TIME_FIELD", "Time field", "The start of the hour.", "MEASUREMENTS", "time"
                 ),
-                groups.hour_fields("Left empty, they are h00 to h23."),
+                stations.hour_fields("Left empty, they are h00 to h23."),
             ),
-            *groups.station_details(),
-            *groups.predictors(operations=BLEND_OPERATIONS),
-            *groups.grid(),
-            *p.advanced(groups.clamp()),
-            *groups.fit_outputs("Surface", uncertainty=True),
+            *stations.details(),
+            *sources.predictors(operations=BLEND_OPERATIONS),
+            *maps.grid(),
+            *p.advanced(fits.clamp()),
+            *fits.outputs("Surface", uncertainty=True),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.models.blend.model import Blend
         from ...algorithms.workflows.fitting import fit
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
+        given = run.given
         if "measurements" in given:
             given["stations"] = given.pop("measurements")
         elif "stations" not in given:
@@ -95,4 +87,4 @@ class BlendFitTool(Tool):
                 raise AirshedError("Give MEASUREMENTS, SAMPLES, or STATIONS with curves or values.")
             given["stations"] = given.pop("samples")
         method = Blend(**given.take("clamp"), progress=run.progress)
-        return write_fit(run, fit(method=method, **given))
+        return run.write_fit(fit(method=method, **given))

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import maps, sources
 from ..dialogs import parameters as p
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class BufferStatisticTool(Tool):
@@ -22,16 +16,15 @@ class BufferStatisticTool(Tool):
     section = "predictors"
     keywords = "buffer, count, road length, traffic load, area, circle, lur"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.weighted_input(),
+            *sources.weighted_input(),
             p.number("RADIUS", "Radius (m)", "Of the circle.", 100),
-            *groups.grid(),
+            *maps.grid(),
             p.raster_output("OUTPUT", "Buffer statistic", "Count, m or m², times any weight."),
         ]
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.predictor_maps import map_predictor
-        from ..inputs.arguments import Arguments
 
-        map_predictor(operation="buffer", output=run.outputs.path("OUTPUT"), **Arguments(run))
+        map_predictor(operation="buffer", output=run.outputs.path("OUTPUT"), **run.given)

@@ -1,13 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import BLEND_OPERATIONS, DIURNAL_METHODS
-from ..dialogs import comparison_groups, groups
+from ..dialogs import fits, sources, stations
+from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class CompareDiurnalTool(Tool):
@@ -24,21 +19,19 @@ class CompareDiurnalTool(Tool):
     section = "validation"
     keywords = "cross-validation, compare, leave-one-out, accuracy, rmse, random forest, diurnal"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.station_curves(),
-            *groups.predictors(operations=BLEND_OPERATIONS),
-            comparison_groups.methods(
+            *stations.curves(),
+            *sources.predictors(operations=BLEND_OPERATIONS),
+            fits.methods(
                 DIURNAL_METHODS,
                 "idw and kriging interpolate the curves' component scores. flur, spacetime and "
                 "blend are the models of their own tools, with default settings.",
             ),
-            *comparison_groups.outputs(),
+            *fits.comparison_outputs(),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.comparing import compare_diurnal
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_comparison
 
-        return write_comparison(run, compare_diurnal(**Arguments(run)))
+        return run.write_comparison(compare_diurnal(**run.given))

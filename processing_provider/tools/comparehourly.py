@@ -1,14 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import BLEND_OPERATIONS, HOURLY_METHODS
-from ..dialogs import comparison_groups, groups
+from ..dialogs import fits, maps, sources, stations, times
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class CompareHourlyTool(Tool):
@@ -27,18 +21,18 @@ class CompareHourlyTool(Tool):
     section = "validation"
     keywords = "cross-validation, compare, leave-one-out, accuracy, rmse, kriging, pcamars, hourly"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.series(),
-            *groups.predictors(operations=BLEND_OPERATIONS),
+            *stations.series(),
+            *sources.predictors(operations=BLEND_OPERATIONS),
             p.raster(
                 "DEM",
                 "Elevation",
                 "For cokriging, mars3 and pcamars. It is a raw layer for the other methods too.",
                 optional=True,
             ),
-            *groups.weather(),
-            comparison_groups.methods(
+            *stations.weather(),
+            fits.methods(
                 HOURLY_METHODS,
                 "mars3 is MARS on x, y and elevation. blend is the model of “Hourly maps”. The "
                 "others are those of their own tools, with default settings. Only pcamars uses "
@@ -54,16 +48,14 @@ class CompareHourlyTool(Tool):
                 whole=True,
             ),
             *p.advanced(
-                groups.clock_time("START", "Sample from", "Left empty, from the first hour."),
-                groups.clock_time("END", "Sample until", "Exclusive. Left empty, to the last."),
+                times.clock_time("START", "Sample from", "Left empty, from the first hour."),
+                times.clock_time("END", "Sample until", "Exclusive. Left empty, to the last."),
             ),
-            *groups.grid("500 m for the layers of pcamars, as in its paper"),
-            *comparison_groups.outputs(),
+            *maps.grid("500 m for the layers of pcamars, as in its paper"),
+            *fits.comparison_outputs(),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.comparing import compare_hourly
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_comparison
 
-        return write_comparison(run, compare_hourly(**Arguments(run)))
+        return run.write_comparison(compare_hourly(**run.given))

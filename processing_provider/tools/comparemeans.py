@@ -1,15 +1,9 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import BLEND_OPERATIONS, MEANS_METHODS
 from ...algorithms.errors import AirshedError
-from ..dialogs import comparison_groups, groups
+from ..dialogs import fits, sources, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class CompareMeansTool(Tool):
@@ -27,25 +21,22 @@ class CompareMeansTool(Tool):
     section = "validation"
     keywords = "cross-validation, compare, accuracy, rmse, random forest, diffusion tubes, annual"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.vector("STATIONS", "Stations", "Points with one value each.", "table", optional=True),
-            groups.samples(),
+            stations.samples(),
             p.text("VALUE_FIELD", "Value field", "The concentration. Left empty, it is “value”."),
-            *groups.station_details(),
-            *groups.predictors(operations=BLEND_OPERATIONS),
-            comparison_groups.methods(
+            *stations.details(),
+            *sources.predictors(operations=BLEND_OPERATIONS),
+            fits.methods(
                 MEANS_METHODS, "Each is the model of its own tool, with default settings."
             ),
-            *comparison_groups.outputs(),
+            *fits.comparison_outputs(),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.comparing import compare_means
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_comparison
 
-        given = Arguments(run)
-        if len(values := given.take("stations", "samples")) != 1:
+        if len(values := run.given.take("stations", "samples")) != 1:
             raise AirshedError("Give STATIONS with one value each, or SAMPLES, and not both.")
-        return write_comparison(run, compare_means(*values.values(), **given))
+        return run.write_comparison(compare_means(*values.values(), **run.given))

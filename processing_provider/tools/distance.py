@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import maps
 from ..dialogs import parameters as p
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class DistanceTool(Tool):
@@ -21,7 +15,7 @@ class DistanceTool(Tool):
     section = "predictors"
     keywords = "proximity, nearest, roads, euclidean, log distance"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.vector("INPUT", "Points, lines or polygons", "In any CRS."),
             p.flag(
@@ -29,14 +23,12 @@ class DistanceTool(Tool):
                 "Natural logarithm",
                 "Of the distance floored at 5 m, as land-use regression often uses it.",
             ),
-            *groups.grid(),
+            *maps.grid(),
             p.raster_output("OUTPUT", "Distance", "Metres, or their logarithm."),
         ]
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.predictor_maps import map_predictor
-        from ..inputs.arguments import Arguments
 
-        given = Arguments(run)
-        operation = "log_distance" if given.pop("log") else "distance"
-        map_predictor(operation=operation, output=run.outputs.path("OUTPUT"), **given)
+        operation = "log_distance" if run.given.pop("log") else "distance"
+        map_predictor(operation=operation, output=run.outputs.path("OUTPUT"), **run.given)

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
 from ..dialogs import parameters as p
+from ..dialogs import stations, times
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class DiurnalCurvesTool(Tool):
@@ -28,13 +22,13 @@ class DiurnalCurvesTool(Tool):
     section = "monitoring"
     keywords = "hour of day, daily profile, average, capture, weekday, season"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.series(),
-            groups.clock_time("START", "Start", "Left empty, the first hour that was measured."),
-            groups.clock_time("END", "End", "Not included. Left empty, the last hour counts."),
-            *groups.days_and_months(),
-            *p.advanced(groups.min_capture()),
+            *stations.series(),
+            times.clock_time("START", "Start", "Left empty, the first hour that was measured."),
+            times.clock_time("END", "End", "Not included. Left empty, the last hour counts."),
+            *times.days_and_months(),
+            *p.advanced(stations.min_capture()),
             p.layer_output(
                 "OUTPUT",
                 "Diurnal curves",
@@ -44,7 +38,5 @@ class DiurnalCurvesTool(Tool):
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.means import diurnal_curves
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer
 
-        write_layer(run, "OUTPUT", diurnal_curves(**Arguments(run)))
+        run.outputs.write_layer("OUTPUT", diurnal_curves(**run.given))

@@ -1,15 +1,11 @@
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
+from ...algorithms.errors import AirshedError
 from ...algorithms.measurements.importer.settings import DATE_ORDERS
-from ..dialogs import groups
+from ..dialogs import maps
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class ExposureTool(Tool):
@@ -37,9 +33,9 @@ class ExposureTool(Tool):
         "residential history, pregnancy, trimester, lag, case-crossover"
     )
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            groups.concentrations(),
+            maps.concentrations(),
             p.vector(
                 "POINTS",
                 "Addresses or diary",
@@ -130,29 +126,26 @@ class ExposureTool(Tool):
                 "DAILY",
                 "Days",
                 "With real dates: a row for each person and day.",
-                optional=True,
                 by_default=False,
             ),
             p.number_result("WITHOUT_EXPOSURE", "Rows that got no exposure"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
-        from ...algorithms.errors import AirshedError
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.exposure import exposure
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer
+        from ..outputs.tables import Rows
 
-        if run.outputs.is_file("PERSONS") and not run.given("PERSON_FIELD"):
+        if run.outputs.is_file("PERSONS") and not run.given.get("person_field"):
             raise AirshedError("PERSONS needs PERSON_FIELD, which says whose each row is.")
-        found = exposure(**Arguments(run))
+        found = exposure(**run.given)
         if run.outputs.wanted("DAILY"):
             if found.daily is None:
                 raise AirshedError(
                     "DAILY needs a dated surface, and dates in START and END, in START_FIELD and "
                     "END_FIELD, or in DATE_FIELD."
                 )
-            run.outputs.write_table("DAILY", found.daily.parts(), found.daily.name)
+            run.outputs.write_rows("DAILY", Rows(found.daily.parts()), found.daily.name)
         found = replace(found, daily=None)  # frees what every address needed for its days
-        write_layer(run, "PERSONS", found.persons)
-        write_layer(run, "OUTPUT", found.rows)
+        run.outputs.write_layer("PERSONS", found.persons)
+        run.outputs.write_layer("OUTPUT", found.rows)
         return {"WITHOUT_EXPOSURE": found.rows.added["exposure"].isna().sum()}

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class FlurFitTool(Tool):
@@ -26,30 +20,27 @@ class FlurFitTool(Tool):
     section = "methods"
     keywords = "flur, fpca, diurnal, time of day, land-use regression, fourier"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.station_curves(),
-            *groups.predictors(),
-            *groups.grid(),
+            *stations.curves(),
+            *sources.predictors(),
+            *maps.grid(),
             *p.advanced(
-                groups.components(),
+                fits.components(),
                 p.number(
                     "SMOOTHING",
                     "Smoothing penalty",
                     "On harmonic acceleration. Left empty, it is chosen by GCV; 0 means none.",
                 ),
-                groups.selection("auto"),
-                groups.clamp(),
+                fits.selection("auto"),
+                fits.clamp(),
             ),
-            *groups.fit_outputs("Diurnal surface"),
+            *fits.outputs("Diurnal surface"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.models.flur import Flur
         from ...algorithms.workflows.fitting import fit
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
-        method = Flur(**given.take("components", "smoothing", "selection", "clamp"))
-        return write_fit(run, fit(method=method, **given))
+        method = Flur(**run.given.take("components", "smoothing", "selection", "clamp"))
+        return run.write_fit(fit(method=method, **run.given))

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import maps, sources
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class FocalElevationTool(Tool):
@@ -25,19 +19,17 @@ class FocalElevationTool(Tool):
     section = "predictors"
     keywords = "dem, focal statistics, neighbourhood, moving window, moran, radius"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.raster("INPUT", "Elevation, or any raster", "In any CRS."),
-            *groups.radius_search(),
-            *groups.grid("the input raster’s"),
+            *sources.radius_search(),
+            *maps.grid("the input raster’s"),
             *p.advanced(p.number("BAND", "Band", "Counted from 1.", 1, minimum=1, whole=True)),
-            *groups.radius_outputs("Focal mean", "In the unit of the input."),
+            *sources.radius_outputs("Focal mean", "In the unit of the input."),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.predictor_maps import focal_mean
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_radius_search
 
-        found = focal_mean(output=run.outputs.path("OUTPUT"), **Arguments(run))
-        return write_radius_search(run, found)
+        found = focal_mean(output=run.outputs.path("OUTPUT"), **run.given)
+        return run.write_radius_search(found)

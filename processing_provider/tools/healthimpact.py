@@ -1,16 +1,10 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from qgis.core import QgsProcessingParameterEnum
 
 from ...algorithms.risks import OUTCOMES
-from ..dialogs import groups, zone_groups
+from ..dialogs import maps, zones
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class HealthImpactTool(Tool):
@@ -28,14 +22,14 @@ class HealthImpactTool(Tool):
     section = "maps"
     keywords = "deaths, mortality, attributable, avoided, burden, relative risk, HIA, policy, WHO"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         outcome = QgsProcessingParameterEnum(
             "OUTCOME", "Outcome", list(OUTCOMES), optional=True, usesStaticStrings=True
         )
         return [
-            groups.concentrations(),
-            zone_groups.scenario("With it, the cases are those that it avoids."),
-            *zone_groups.people_and_zones(),
+            maps.concentrations(),
+            zones.scenario("With it, the cases are those that it avoids."),
+            *zones.people_and_zones(),
             p.number(
                 "RATE",
                 "Baseline rate (per 100,000 people a year)",
@@ -62,7 +56,7 @@ class HealthImpactTool(Tool):
                 "Nothing is counted below it. Left empty, it is WHO's annual guideline for an "
                 "outcome, and 0 for a risk of your own.",
             ),
-            *zone_groups.details(),
+            *zones.details(),
             p.layer_output("OUTPUT", "Cases by zone", "Every zone, with its figures."),
             p.report_output("The finding, a map, the zones, and what the figures assume."),
             p.number_result("CASES", "Cases a year in all zones, attributable or avoided"),
@@ -70,13 +64,11 @@ class HealthImpactTool(Tool):
             p.number_result("UPPER", "Upper end of their 95% interval"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.health import health_impact
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer, write_report
 
-        found = health_impact(**Arguments(run))
-        write_report(run, found)
-        write_layer(run, "OUTPUT", found.zones)
+        found = health_impact(**run.given)
+        run.write_report(found)
+        run.outputs.write_layer("OUTPUT", found.zones)
         overall = found.figures.overall
         return {"CASES": found.cases, "LOWER": overall.get("lower"), "UPPER": overall.get("upper")}

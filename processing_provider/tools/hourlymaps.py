@@ -1,14 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import BLEND_OPERATIONS
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources, stations, times
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class HourlyMapsTool(Tool):
@@ -26,38 +20,31 @@ class HourlyMapsTool(Tool):
     section = "models"
     keywords = "blend, hourly, episode, real hours, space-time, kriging, uncertainty"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.series(),
-            groups.clock_time("START", "First hour", "The start of the first hour to map.", True),
-            groups.clock_time("END", "End", "Not included. Left empty, one hour is mapped."),
-            *groups.predictors(points="", operations=BLEND_OPERATIONS),
-            *groups.grid(),
-            *p.advanced(groups.clamp(), groups.type_field(), groups.folds(), groups.seed()),
+            *stations.series(),
+            times.clock_time("START", "First hour", "The start of the first hour to map.", True),
+            times.clock_time("END", "End", "Not included. Left empty, one hour is mapped."),
+            *sources.predictors(points="", operations=BLEND_OPERATIONS),
+            *maps.grid(),
+            *p.advanced(fits.clamp(), fits.type_field(), fits.folds(), fits.seed()),
             p.raster_output("OUTPUT", "Hourly maps", "A band for each hour that was measured."),
-            p.raster_output(
-                "UNCERTAINTY",
-                "Uncertainty",
-                "Half the width of the 90% interval, with the same bands.",
-                optional=True,
-                by_default=False,
-            ),
+            maps.uncertainty("Half the width of the 90% interval, with the same bands."),
             p.raster_output(
                 "EXTRAPOLATED",
                 "Places unlike any station",
                 "1 where land use or location is far from every station's, and 0 elsewhere.",
-                optional=True,
                 by_default=False,
             ),
             p.report_output("Held-out scores first, then the maps and what drives them."),
             p.number_result("RMSE", "Held-out RMSE"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.hourly_mapping import hourly_maps
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_report
 
-        maps = hourly_maps(**Arguments(run), **run.paths("OUTPUT", "UNCERTAINTY", "EXTRAPOLATED"))
-        write_report(run, maps)
-        return {"RMSE": maps.scores.rmse if maps.scores else None}
+        found = hourly_maps(
+            **run.given, **run.outputs.paths("OUTPUT", "UNCERTAINTY", "EXTRAPOLATED")
+        )
+        run.write_report(found)
+        return {"RMSE": found.scores.rmse if found.scores else None}

@@ -1,17 +1,9 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingParameterCrs
-
 from ...algorithms.measurements.importer.agencies import AGENCIES
 from ...algorithms.measurements.importer.settings import DATE_ORDERS, LAYOUTS, STAMPS
-from ..dialogs import groups
 from ..dialogs import parameters as p
+from ..dialogs import stations
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 _COLUMNS = {
     "STATION_COLUMN": ("Station column", "The station's id."),
@@ -46,7 +38,7 @@ class ImportMeasurementsTool(Tool):
     section = "monitoring"
     keywords = "csv, excel, agency, download, parquet, openaq, eea, epa, weather, diffusion tubes"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.layers(
                 "FILES",
@@ -67,7 +59,7 @@ class ImportMeasurementsTool(Tool):
                 "and others are taken to be on it. Left empty, it is the agency's where that is "
                 "known, or else times stay as they are written.",
             ),
-            groups.station_places("STATIONS", "Stations", "the measurements"),
+            stations.places("STATIONS", "Stations", "the measurements"),
             p.field(
                 "STATION_FIELD", "Station id field", "Compared as text.", "STATIONS", "station"
             ),
@@ -82,15 +74,13 @@ class ImportMeasurementsTool(Tool):
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.importing import import_measurements
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer, write_report
 
-        imported = import_measurements(**Arguments(run))
-        write_layer(run, "OUTPUT", imported)
-        write_report(run, imported)
+        imported = import_measurements(**run.given)
+        run.outputs.write_layer("OUTPUT", imported)
+        run.write_report(imported)
 
 
-def _reading() -> list[Any]:
+def _reading() -> list[p.Definition]:
     layouts = "; ".join(f"{name}: {meaning}" for name, meaning in LAYOUTS.items())
     return [
         p.choice(
@@ -112,8 +102,9 @@ def _reading() -> list[Any]:
             "For times with no offset that are not on the city's clock: UTC, or +01:00 for "
             "standard time all year.",
         ),
-        p.explained(
-            QgsProcessingParameterCrs("FILE_CRS", "The files' CRS", optional=True),
+        p.crs(
+            "FILE_CRS",
+            "The files' CRS",
             "Of x and y columns, or eastings and northings. Longitude and latitude need none.",
         ),
         p.choice(
@@ -151,7 +142,7 @@ def _reading() -> list[Any]:
     ]
 
 
-def _columns() -> list[Any]:
+def _columns() -> list[p.Definition]:
     return [
         p.text(name, label, f"{help} By name, or by number from 1. Left empty, it is found.")
         for name, (label, help) in _COLUMNS.items()

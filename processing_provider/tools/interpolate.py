@@ -1,13 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ...algorithms.errors import AirshedError
+from ..dialogs import fits, maps, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class InterpolateTool(Tool):
@@ -27,11 +22,11 @@ class InterpolateTool(Tool):
     section = "methods"
     keywords = "kriging, cokriging, variogram, idw, inverse distance, spline, interpolation"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         fixes = "Give all three of nugget, partial sill and range to fix the variogram."
         return [
-            *groups.station_values(),
-            groups.hour_fields("Given, they replace the value field, and the map is of curves."),
+            *stations.values(),
+            stations.hour_fields("Given, they replace the value field, and the map is of curves."),
             p.choice(
                 "METHOD",
                 "Method",
@@ -46,7 +41,7 @@ class InterpolateTool(Tool):
                 "extent are the map's unless you give others.",
                 optional=True,
             ),
-            *groups.grid(),
+            *maps.grid(),
             *p.advanced(
                 p.choice(
                     "VARIOGRAM",
@@ -82,22 +77,18 @@ class InterpolateTool(Tool):
                     "for a variable that is no known pollutant and is negative at some station.",
                     ("auto", "zero", "none"),
                 ),
-                groups.components(),
-                groups.clamp(),
+                fits.components(),
+                fits.clamp(),
             ),
-            *groups.fit_outputs(uncertainty=True, by_kind=False),
+            *fits.outputs(uncertainty=True, by_kind=False),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
-        from ...algorithms.errors import AirshedError
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.interpolating import interpolate
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
-        if run.outputs.wanted("UNCERTAINTY") and not given["method"].endswith("kriging"):
+        method = run.given["method"]
+        if run.outputs.wanted("UNCERTAINTY") and not method.endswith("kriging"):
             raise AirshedError(
-                f"METHOD={given['method']} has no intervals. Leave UNCERTAINTY empty, or choose "
-                "kriging."
+                f"METHOD={method} has no intervals. Leave UNCERTAINTY empty, or choose kriging."
             )
-        return write_fit(run, interpolate(**given))
+        return run.write_fit(interpolate(**run.given))

@@ -1,14 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import KERNEL_NAMES
-from ..dialogs import groups
+from ..dialogs import maps, sources
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class KernelDensityTool(Tool):
@@ -26,25 +20,21 @@ class KernelDensityTool(Tool):
     section = "predictors"
     keywords = "kde, heatmap, line density, roads, moran, radius"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.weighted_input(),
-            *groups.radius_search(),
-            *groups.grid(),
+            *sources.weighted_input(),
+            *sources.radius_search(),
+            *maps.grid(),
             *p.advanced(
                 p.choice(
                     "KERNEL", "Kernel", "How weight falls off towards the radius.", KERNEL_NAMES
                 )
             ),
-            *groups.radius_outputs("Density", "Weight per km², and exactly 0 out of reach."),
+            *sources.radius_outputs("Density", "Weight per km², and exactly 0 out of reach."),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.predictor_maps import map_predictor
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_radius_search
 
-        found = map_predictor(
-            operation="density", output=run.outputs.path("OUTPUT"), **Arguments(run)
-        )
-        return write_radius_search(run, found)
+        found = map_predictor(operation="density", output=run.outputs.path("OUTPUT"), **run.given)
+        return run.write_radius_search(found)

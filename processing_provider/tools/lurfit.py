@@ -1,14 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import LUR_OPERATIONS
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class LurFitTool(Tool):
@@ -28,21 +22,18 @@ class LurFitTool(Tool):
     section = "methods"
     keywords = "lur, escape, stepwise, regression, annual mean"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.station_values(),
-            *groups.predictors(operations=LUR_OPERATIONS),
-            *groups.grid(),
-            *p.advanced(groups.selection("escape"), groups.clamp()),
-            *groups.fit_outputs(),
+            *stations.values(),
+            *sources.predictors(operations=LUR_OPERATIONS),
+            *maps.grid(),
+            *p.advanced(fits.selection("escape"), fits.clamp()),
+            *fits.outputs(),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.models.lur import Lur
         from ...algorithms.workflows.fitting import fit
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
-        method = Lur(**given.take("selection", "clamp"))
-        return write_fit(run, fit(method=method, **given))
+        method = Lur(**run.given.take("selection", "clamp"))
+        return run.write_fit(fit(method=method, **run.given))

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups, pcamars_group
+from ..dialogs import fits, maps, pcamars, sources, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class MarsFitTool(Tool):
@@ -25,24 +19,21 @@ class MarsFitTool(Tool):
     section = "methods"
     keywords = "mars, earth, hinge, spline, nonlinear regression, pcamars"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.station_values(),
-            *groups.predictors(),
-            pcamars_group.degree(),
-            *groups.grid(),
-            *p.advanced(*pcamars_group.mars_details(), groups.clamp()),
-            *groups.fit_outputs(),
+            *stations.values(),
+            *sources.predictors(),
+            pcamars.degree(),
+            *maps.grid(),
+            *p.advanced(*pcamars.mars_details(), fits.clamp()),
+            *fits.outputs(),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.models.mars.model import Mars
         from ...algorithms.workflows.fitting import fit
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
         method = Mars(
-            **given.take("degree", "max_terms", "penalty", "clamp"), progress=run.progress
+            **run.given.take("degree", "max_terms", "penalty", "clamp"), progress=run.progress
         )
-        return write_fit(run, fit(method=method, **given))
+        return run.write_fit(fit(method=method, **run.given))

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups, pcamars_group
+from ..dialogs import fits, maps, pcamars, sources, stations, times
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class PcamarsTool(Tool):
@@ -29,55 +23,53 @@ class PcamarsTool(Tool):
     section = "methods"
     keywords = "pcamars, pca, mars, hourly, weather, moran, interpolation"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.series(),
-            groups.clock_time("TIME", "Hour to map", "Its start.", required=True),
-            groups.sources(
+            *stations.series(),
+            times.clock_time("TIME", "Hour to map", "Its start.", required=True),
+            sources.raw_layers(
                 "Roads, points of interest, parks, population and the like. A vector layer gives "
                 "its density, and a raster its value and its focal mean."
             ),
-            groups.source_options(),
-            groups.osm(),
+            sources.options(),
+            sources.osm(),
             p.raster("DEM", "Elevation", "Gives the elevation and its focal mean.", optional=True),
-            *groups.weather(),
-            *groups.grid("500, as in the paper"),
+            *stations.weather(),
+            *maps.grid("500, as in the paper"),
             *p.advanced(
-                groups.ready_rasters("Each band joins the variables as it is."),
-                groups.radii(),
-                groups.criterion(),
-                pcamars_group.scaling(),
-                pcamars_group.components(),
-                pcamars_group.degree(),
-                *pcamars_group.mars_details(),
-                groups.clamp(),
+                sources.ready_rasters("Each band joins the variables as it is."),
+                sources.radii(),
+                sources.criterion(),
+                pcamars.scaling(),
+                pcamars.components(),
+                pcamars.degree(),
+                *pcamars.mars_details(),
+                fits.clamp(),
             ),
-            *groups.fit_outputs(),
+            *fits.outputs(),
             p.folder_output(
                 "FOLDER",
                 "Intermediate layers",
                 "A GeoTIFF for each variable, and one of the components.",
-                optional=True,
                 by_default=False,
             ),
             p.number_result("MEAN_RMSE", "Held-out RMSE of the other stations' mean"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.models.mars.model import Mars
         from ...algorithms.validation.scores import score
         from ...algorithms.workflows.pcamars import fit_pcamars
-        from ..inputs.arguments import Arguments
         from ..outputs import styles
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
-        mars = Mars(**given.take("degree", "max_terms", "penalty", "clamp"), progress=run.progress)
-        model = fit_pcamars(mars=mars, **given)
+        mars = Mars(
+            **run.given.take("degree", "max_terms", "penalty", "clamp"), progress=run.progress
+        )
+        model = fit_pcamars(mars=mars, **run.given)
         if folder := run.outputs.optional_path("FOLDER"):
             model.write_layers(folder)
             for written in folder.glob("*.tif"):
-                styles.save_beside([written], styles.style_raster)
+                styles.save_beside([written])
         fit = model.validation
         baseline = score(fit.stations.observed, fit.held_out.baseline) if fit.held_out else None
-        return {**write_fit(run, model), "MEAN_RMSE": baseline.rmse if baseline else None}
+        return {**run.write_fit(model), "MEAN_RMSE": baseline.rmse if baseline else None}

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups, pcamars_group
+from ..dialogs import fits, maps, pcamars
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class PcaStackTool(Tool):
@@ -25,35 +19,30 @@ class PcaStackTool(Tool):
     section = "predictors"
     keywords = "pca, principal components, dimension reduction, pcamars, loadings, scree"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.layers("INPUTS", "Rasters", "Each band is a layer.", "raster"),
-            pcamars_group.components(),
+            pcamars.components(),
             p.flag(
                 "COORDINATES",
                 "Add the coordinates as two layers",
                 "As in the PCAMARS paper, so that components can carry a trend across the city.",
             ),
-            *groups.grid("that of the finest raster"),
-            *p.advanced(pcamars_group.scaling()),
+            *maps.grid("that of the finest raster"),
+            *p.advanced(pcamars.scaling()),
             p.raster_output("OUTPUT", "Components", "A band for each, from the largest down."),
-            p.file_output(
-                "MODEL",
-                "Model",
-                "The scaling and the loadings, which “Predict” applies to other rasters or points.",
-                "JSON files (*.json)",
+            fits.model_output(
+                "The scaling and the loadings, which “Predict” applies to other rasters or points."
             ),
             p.report_output("The scree plot, the loadings and a map of each component."),
             p.number_result("KEPT", "Number of components"),
             p.number_result("EXPLAINED", "Their share of the variance"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.pca import pca_stack
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import save_model, write_report
 
-        pca = pca_stack(**Arguments(run), **run.paths("OUTPUT"))
-        save_model(run, pca)
-        write_report(run, pca)
+        pca = pca_stack(**run.given, **run.outputs.paths("OUTPUT"))
+        run.save_model(pca)
+        run.write_report(pca)
         return {"KEPT": len(pca.components.names), "EXPLAINED": pca.explained}

@@ -1,15 +1,9 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import DAILY_VALUES, STATISTICS
 from ...algorithms.standards import STANDARDS
-from ..dialogs import groups
+from ..dialogs import maps, times
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class PeriodStatisticTool(Tool):
@@ -30,7 +24,7 @@ class PeriodStatisticTool(Tool):
         "guideline, limit value, ozone, 8-hour, MDA8"
     )
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.raster(
                 "INPUT",
@@ -57,32 +51,27 @@ class PeriodStatisticTool(Tool):
                 "In the surface's unit. Counts need it. A mean or percentile is compared with it.",
             ),
             p.number("PERCENTILE", "Percentile", "Such as 90.4.", maximum=100),
-            groups.clock_time("START", "Start", "Left empty, the record's first hour."),
-            groups.clock_time("END", "End", "Not included. Left empty, the record's end."),
-            *groups.days_and_months(),
-            groups.colour_range(),
+            times.clock_time("START", "Start", "Left empty, the record's first hour."),
+            times.clock_time("END", "End", "Not included. Left empty, the record's end."),
+            *times.days_and_months(),
+            maps.colour_range(),
             p.raster_output("OUTPUT", "Map", "One band."),
-            p.raster_output(
-                "UNCERTAINTY",
-                "Uncertainty",
-                "Three bands: half the width of the 90% interval, and its lower and upper ends.",
-                optional=True,
-                by_default=False,
+            maps.uncertainty(
+                "Three bands: half the width of the 90% interval, and its lower and upper ends."
             ),
-            p.file_output(
+            maps.figure(
                 "FIGURE",
                 "Figure",
                 "The map for a paper, with the limit and what the stations measured.",
-                "PNG files (*.png);;SVG files (*.svg);;PDF files (*.pdf)",
-                by_default=False,
             ),
             p.number_result("COVERAGE", "Share of the period that was measured (%)"),
             p.number_result("AREA_ABOVE", "Share of the area above the standard or limit (%)"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.periods import period_statistic
-        from ..inputs.arguments import Arguments
 
-        found = period_statistic(**Arguments(run), **run.paths("OUTPUT", "UNCERTAINTY", "FIGURE"))
+        found = period_statistic(
+            **run.given, **run.outputs.paths("OUTPUT", "UNCERTAINTY", "FIGURE")
+        )
         return {"COVERAGE": found.coverage, "AREA_ABOVE": found.area_above}

@@ -1,15 +1,8 @@
-from __future__ import annotations
-
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.errors import AirshedError
-from ..dialogs import groups, zone_groups
+from ..dialogs import maps, times, zones
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class PopulationExposureTool(Tool):
@@ -32,33 +25,32 @@ class PopulationExposureTool(Tool):
         "deprivation, equity, quintiles"
     )
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            groups.concentrations(),
-            *zone_groups.people_and_zones(),
+            maps.concentrations(),
+            *zones.people_and_zones(),
             p.text(
                 "THRESHOLD",
                 "Thresholds",
                 "In the map's unit, for the mean: one such as 12.5, or several such as 20, 40.",
             ),
-            zone_groups.scenario("It adds each zone's “gain”."),
+            zones.scenario("It adds each zone's “gain”."),
             p.text(
                 "GROUP_FIELD",
                 "Field to compare fifths of the people by",
                 "A number such as deprivation, of the population's polygons or else of the zones.",
             ),
             *p.advanced(
-                groups.clock_time("START", "Start", "Of a period of a dated surface."),
-                groups.clock_time("END", "End", "Not included. Left empty, the record's end."),
-                *groups.days_and_months(),
+                times.clock_time("START", "Start", "Of a period of a dated surface."),
+                times.clock_time("END", "End", "Not included. Left empty, the record's end."),
+                *times.days_and_months(),
             ),
-            *zone_groups.details(),
+            *zones.details(),
             p.layer_output("OUTPUT", "Exposure by zone", "Every zone, with its figures."),
             p.table_output(
                 "FIFTHS",
                 "Exposure by fifths",
                 "The same figures for each fifth of the people, from the field's lowest values up.",
-                optional=True,
                 by_default=False,
             ),
             p.report_output(
@@ -72,20 +64,15 @@ class PopulationExposureTool(Tool):
             p.number_result("GAIN", "Fall in the mean under the scenario"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.population import population_exposure
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer, write_report
 
-        if run.outputs.wanted("FIFTHS") and not run.given("GROUP_FIELD"):
+        if run.outputs.wanted("FIFTHS") and not run.given.get("group_field"):
             raise AirshedError("FIFTHS needs a GROUP_FIELD to divide the people by.")
-        arguments, typed = Arguments(run), run.parameters.get("THRESHOLD")
-        if isinstance(typed, Iterable):  # as text, a script's [40, 5] could be 40.5
-            arguments["threshold"] = typed
-        found = population_exposure(**arguments)
-        write_report(run, found)
-        write_layer(run, "OUTPUT", found.zones)
-        write_layer(run, "FIFTHS", found.fifths)
+        found = population_exposure(**run.given)
+        run.write_report(found)
+        run.outputs.write_layer("OUTPUT", found.zones)
+        run.outputs.write_layer("FIFTHS", found.fifths)
         overall = found.figures.overall
         return {
             "MEAN": overall["mean"],

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources, times
 from ..dialogs import parameters as p
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class PredictTool(Tool):
@@ -32,12 +26,12 @@ class PredictTool(Tool):
     section = "models"
     keywords = "apply model, addresses, points, another grid, interval"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            p.file("MODEL", "Model", "The file that a model tool saved.", "JSON files (*.json)"),
-            groups.sources("As for the fit, with any elevation."),
-            groups.osm("If the fit had one. It may be of another place or year."),
-            groups.ready_rasters("As for the fit."),
+            fits.saved_model("The file that a model tool saved."),
+            sources.raw_layers("As for the fit, with any elevation."),
+            sources.osm("If the fit had one. It may be of another place or year."),
+            sources.ready_rasters("As for the fit."),
             p.vector(
                 "POINTS",
                 "Points",
@@ -45,11 +39,11 @@ class PredictTool(Tool):
                 "point",
                 optional=True,
             ),
-            groups.clock_time(
+            times.clock_time(
                 "START", "First hour", "For real hours, from a model of measurements or samples."
             ),
-            groups.clock_time("END", "End", "Not included. Left empty, it is that one hour."),
-            *groups.grid(),
+            times.clock_time("END", "End", "Not included. Left empty, it is that one hour."),
+            *maps.grid(),
             *p.advanced(
                 p.field(
                     "PREDICTOR_FIELDS",
@@ -65,13 +59,7 @@ class PredictTool(Tool):
                 "Made when no points are given, or a grid is given too.",
                 optional=True,
             ),
-            p.raster_output(
-                "UNCERTAINTY",
-                "Uncertainty",
-                "Half the width of the 90% interval, from models that have one.",
-                optional=True,
-                by_default=False,
-            ),
+            maps.uncertainty("Half the width of the 90% interval, from models that have one."),
             p.layer_output(
                 "OUTPUT_POINTS",
                 "Points with predictions",
@@ -82,13 +70,12 @@ class PredictTool(Tool):
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.predicting import predict
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer
 
-        given = Arguments(run)
+        given = run.given
         if not run.outputs.wanted("OUTPUT_POINTS"):
             given.take("points")
         # The dialog asks for a temporary map by default, which those who give points rarely want.
-        if "points" not in given or given["area"].is_given or run.outputs.is_file("OUTPUT"):
-            given.update(run.paths("OUTPUT", "UNCERTAINTY"))
-        write_layer(run, "OUTPUT_POINTS", predict(**given))
+        asks_for_map = run.outputs.is_file("OUTPUT") or run.outputs.wanted("UNCERTAINTY")
+        if "points" not in given or given["area"].is_given or asks_for_map:
+            given.update(run.outputs.paths("OUTPUT", "UNCERTAINTY"))
+        run.outputs.write_layer("OUTPUT_POINTS", predict(**given))

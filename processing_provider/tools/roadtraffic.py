@@ -1,15 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingParameterExtent
-
-from ..dialogs import groups
+from ...algorithms.errors import AirshedError
 from ..dialogs import parameters as p
+from ..dialogs import sources
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class RoadTrafficTool(Tool):
@@ -27,8 +20,7 @@ class RoadTrafficTool(Tool):
     section = "predictors"
     keywords = "counts, aadt, aadf, flow, emission, openstreetmap, osm, highway"
 
-    def definitions(self) -> list[Any]:
-        extent = QgsProcessingParameterExtent("EXTENT", "Part of the extract", optional=True)
+    def definitions(self) -> list[p.Definition]:
         return [
             p.vector("INPUT", "Roads", "Lines. Leave it empty to use OSM.", "line", optional=True),
             p.field(
@@ -38,7 +30,7 @@ class RoadTrafficTool(Tool):
                 "names need counts. By default: highway, fclass or road_function.",
                 "INPUT",
             ),
-            groups.osm("A .osm.pbf or .osm file, whose roads are used in place of INPUT."),
+            sources.osm("A .osm.pbf or .osm file, whose roads are used in place of INPUT."),
             p.vector("COUNTS", "Traffic counts", "Points on the roads.", "point", optional=True),
             p.field("COUNT_FIELD", "Vehicles a day", "All motor vehicles.", "COUNTS"),
             p.field("HEAVY_FIELD", "Heavy vehicles a day", "Lorries and buses.", "COUNTS"),
@@ -48,24 +40,18 @@ class RoadTrafficTool(Tool):
                 "Otherwise a count is of the whole road, with both its carriageways.",
             ),
             *p.advanced(
-                p.explained(
-                    extent, "Read only this part of OSM. Allow 10 km around the study area."
+                p.extent(
+                    "Part of the extract",
+                    "Read only this part of OSM. Allow 10 km around the study area.",
                 )
             ),
             p.layer_output("OUTPUT", "Roads with traffic", "Every line, with its own fields too."),
         ]
 
     def execute(self, run: Run) -> None:
-        from ...algorithms.errors import AirshedError
         from ...algorithms.workflows.road_traffic import road_traffic
-        from ..inputs.arguments import Arguments
-        from ..inputs.layers import crs_text
-        from ..outputs.results import write_layer
 
-        given = Arguments(run)
-        roads = given.take("input", "osm")
+        roads = run.given.take("input", "osm")
         if len(roads) != 1:
             raise AirshedError("Give the roads as INPUT or as OSM, and not both.")
-        crs = self.parameterAsExtentCrs(run.parameters, "EXTENT", run.context)
-        given["extent_crs"] = crs_text(crs)
-        write_layer(run, "OUTPUT", road_traffic(*roads.values(), **given))
+        run.outputs.write_layer("OUTPUT", road_traffic(*roads.values(), **run.given))

@@ -1,15 +1,10 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputFile
 
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class SampleCityTool(Tool):
@@ -25,14 +20,14 @@ class SampleCityTool(Tool):
     section = "monitoring"
     keywords = "demo, example, tutorial, simulated, test data"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             *p.advanced(p.number("SEED", "Random seed", "Each gives another city.", 1, whole=True)),
             p.folder_output("OUTPUT", "Folder", "Only an earlier sample city in it is replaced."),
             QgsProcessingOutputFile("PROJECT", "Project"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.simulation import write
         from ...algorithms.workflows.sample_city import sample_city
         from ..outputs.sample_project import write_project
@@ -40,7 +35,7 @@ class SampleCityTool(Tool):
         stage = run.outputs.path("OUTPUT")
         folder = Path(run.outputs.results["OUTPUT"])
         write.refuse_to_replace_real_data(folder)
-        sample_city(stage, run.integer("SEED"), run.progress)
+        sample_city(stage, **run.given)
         write_project(stage)
         run.progress.info(f"Open the simulated city with {folder / write.PROJECT}")
         return {"PROJECT": str(folder / write.PROJECT)}

@@ -1,14 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import OPERATIONS
-from ..dialogs import groups
 from ..dialogs import parameters as p
+from ..dialogs import sources
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class SamplePredictorsTool(Tool):
@@ -26,10 +20,10 @@ class SamplePredictorsTool(Tool):
     section = "predictors"
     keywords = "extract, buffer, distance, traffic load, lur, addresses"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.vector("POINTS", "Points", "Stations or addresses.", "point"),
-            *groups.predictors("", OPERATIONS),
+            *sources.predictors("", OPERATIONS),
             p.layer_output(
                 "OUTPUT",
                 "Points with predictors",
@@ -39,7 +33,5 @@ class SamplePredictorsTool(Tool):
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.predictor_maps import sample_predictors
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer
 
-        write_layer(run, "OUTPUT", sample_predictors(**Arguments(run)))
+        run.outputs.write_layer("OUTPUT", sample_predictors(**run.given))

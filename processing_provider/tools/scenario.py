@@ -1,14 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from ...algorithms.choices import LEAST_CHANGE, MOST_CHANGE
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class ScenarioTool(Tool):
@@ -29,11 +23,11 @@ class ScenarioTool(Tool):
     section = "maps"
     keywords = "traffic, low-emission zone, clean air zone, road closure, bypass, policy, what if"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            p.file("MODEL", "Model", "The file that Blend saved.", "JSON files (*.json)"),
-            groups.sources("As for the fit, before any change."),
-            groups.osm("If the fit had one."),
+            fits.saved_model("The file that Blend saved."),
+            sources.raw_layers("As for the fit, before any change."),
+            sources.osm("If the fit had one."),
             p.text(
                 "SOURCE",
                 "Source to change",
@@ -60,29 +54,19 @@ class ScenarioTool(Tool):
                 "A copy of the whole layer with features deleted, added or given other weights.",
                 optional=True,
             ),
-            *groups.grid(),
-            *p.advanced(groups.ready_rasters("As for the fit.")),
+            *maps.grid(),
+            *p.advanced(sources.ready_rasters("As for the fit.")),
             p.raster_output(
                 "OUTPUT", "Change", "After less before. The other bands carry its uncertainty."
             ),
-            p.raster_output(
-                "UNCERTAINTY",
-                "Uncertainty",
-                "Half the width of the change's 90% interval.",
-                optional=True,
-                by_default=False,
-            ),
+            maps.uncertainty("Half the width of the change's 90% interval."),
             p.report_output("The change in a sentence, on a map and in a table."),
             p.number_result("MEAN_CHANGE", "Mean change over the map"),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any]:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.workflows.scenarios import scenario
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_report
 
-        # To a workflow, the area is where to map.
-        given = {**Arguments(run), "within": run.value("AREA")}
-        found = scenario(**given, **run.paths("OUTPUT", "UNCERTAINTY"))
-        write_report(run, found)
+        found = scenario(**run.given, **run.outputs.paths("OUTPUT", "UNCERTAINTY"))
+        run.write_report(found)
         return {"MEAN_CHANGE": found.mean_change}

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import fits, maps, sources, stations
 from ..dialogs import parameters as p
+from ..run import Results, Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class SpacetimeFitTool(Tool):
@@ -25,21 +19,20 @@ class SpacetimeFitTool(Tool):
     section = "methods"
     keywords = "d-stem, spatiotemporal, kriging, maximum likelihood, diurnal, time of day"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.station_curves(),
-            *groups.predictors(),
-            *groups.grid(),
-            *p.advanced(groups.components(), groups.selection("auto"), groups.clamp()),
-            *groups.fit_outputs("Diurnal surface", uncertainty=True),
+            *stations.curves(),
+            *sources.predictors(),
+            *maps.grid(),
+            *p.advanced(fits.components(), fits.selection("auto"), fits.clamp()),
+            *fits.outputs("Diurnal surface", uncertainty=True),
         ]
 
-    def execute(self, run: Run) -> dict[str, Any] | None:
+    def execute(self, run: Run) -> Results:
         from ...algorithms.models.spacetime import Spacetime
         from ...algorithms.workflows.fitting import fit
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_fit
 
-        given = Arguments(run)
-        method = Spacetime(**given.take("selection", "components", "clamp"), progress=run.progress)
-        return write_fit(run, fit(method=method, **given))
+        method = Spacetime(
+            **run.given.take("selection", "components", "clamp"), progress=run.progress
+        )
+        return run.write_fit(fit(method=method, **run.given))

@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
 from ..dialogs import parameters as p
+from ..dialogs import stations, times
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class StationValuesTool(Tool):
@@ -24,12 +18,12 @@ class StationValuesTool(Tool):
     section = "monitoring"
     keywords = "annual mean, period, hour, average, capture"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
-            *groups.series(),
-            groups.clock_time("START", "Start", "Left empty, the first hour that was measured."),
-            groups.clock_time("END", "End", "Not included. Left empty, only Start's hour counts."),
-            *p.advanced(*groups.days_and_months(), groups.min_capture()),
+            *stations.series(),
+            times.clock_time("START", "Start", "Left empty, the first hour that was measured."),
+            times.clock_time("END", "End", "Not included. Left empty, only Start's hour counts."),
+            *p.advanced(*times.days_and_months(), stations.min_capture()),
             p.layer_output(
                 "OUTPUT",
                 "Station values",
@@ -39,7 +33,5 @@ class StationValuesTool(Tool):
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.means import station_values
-        from ..inputs.arguments import Arguments
-        from ..outputs.results import write_layer
 
-        write_layer(run, "OUTPUT", station_values(**Arguments(run)))
+        run.outputs.write_layer("OUTPUT", station_values(**run.given))

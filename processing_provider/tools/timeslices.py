@@ -1,13 +1,7 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from ..dialogs import groups
+from ..dialogs import maps, times
 from ..dialogs import parameters as p
+from ..run import Run
 from ..tool import Tool
-
-if TYPE_CHECKING:
-    from ..run import Run
 
 
 class TimeSlicesTool(Tool):
@@ -27,7 +21,7 @@ class TimeSlicesTool(Tool):
     section = "maps"
     keywords = "time of day, hourly maps, episode, quarter-hour, export, animation, gif, figure"
 
-    def definitions(self) -> list[Any]:
+    def definitions(self) -> list[p.Definition]:
         return [
             p.raster("INPUT", "Surface", "From a time-of-day model, such as Blend or FLUR."),
             p.number(
@@ -38,9 +32,9 @@ class TimeSlicesTool(Tool):
                 whole=True,
             ),
             p.text("TIMES", "Times", "Such as 08:30,17:00. They replace the step."),
-            groups.clock_time("START", "First real hour", "Left empty, the usual day is mapped."),
-            groups.clock_time("END", "End", "Not included. Left empty, one real hour is mapped."),
-            groups.colour_range(),
+            times.clock_time("START", "First real hour", "Left empty, the usual day is mapped."),
+            times.clock_time("END", "End", "Not included. Left empty, one real hour is mapped."),
+            maps.colour_range(),
             p.raster_output(
                 "OUTPUT",
                 "Time slices",
@@ -51,15 +45,12 @@ class TimeSlicesTool(Tool):
                 "FOLDER",
                 "Folder of maps",
                 "A GeoTIFF for each time, named HHMM.tif or YYYY-MM-DD_HHMM.tif.",
-                optional=True,
                 by_default=False,
             ),
-            p.file_output(
+            maps.figure(
                 "PANEL",
                 "Panel of small maps",
                 "A map for each time. More than 48 times are thinned evenly to 24.",
-                "PNG files (*.png);;SVG files (*.svg);;PDF files (*.pdf)",
-                by_default=False,
             ),
             p.file_output(
                 "ANIMATION",
@@ -72,10 +63,9 @@ class TimeSlicesTool(Tool):
 
     def execute(self, run: Run) -> None:
         from ...algorithms.workflows.slices import time_slices
-        from ..inputs.arguments import Arguments
         from ..outputs import styles
 
-        paths = run.paths("OUTPUT", "FOLDER", "PANEL", "ANIMATION")
-        time_slices(**Arguments(run), **paths)
+        paths = run.outputs.paths("OUTPUT", "FOLDER", "PANEL", "ANIMATION")
+        time_slices(**run.given, **paths)
         if "folder" in paths:
-            styles.save_beside(list(paths["folder"].glob("*.tif")), styles.style_raster)
+            styles.save_beside(list(paths["folder"].glob("*.tif")))

@@ -7,7 +7,7 @@ from typing import Any
 from qgis.gui import QgsGui, QgsProcessingGui, QgsProcessingParameterWidgetFactoryInterface
 from qgis.PyQt import sip
 
-from ...processing_provider.dialogs.groups import OPTIONS_EDITOR
+from ...processing_provider.dialogs.sources import OPTIONS_EDITOR
 
 
 class EditorFactory(QgsProcessingParameterWidgetFactoryInterface):

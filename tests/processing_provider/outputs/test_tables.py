@@ -22,16 +22,19 @@ def write(qgis_app):
 
     from airshed.processing_provider.inputs.layers import VectorInput
     from airshed.processing_provider.outputs.destinations import Outputs
+    from airshed.processing_provider.outputs.loaded import LoadedLayers
+    from airshed.processing_provider.outputs.tables import Rows
 
     def write_rows(destination, table, layer=None, xy=None, context=None, progress=None):
         tool = QgsApplication.processingRegistry().createAlgorithmById("airshed:samplepredictors")
         destination = str(destination) if hasattr(destination, "suffix") else destination
         context = context or QgsProcessingContext()
-        with Outputs(tool, {"OUTPUT": destination}, context, progress or Progress(), []) as outputs:
-            if layer is None:
-                outputs.write_table("OUTPUT", table, "Title", xy, UTM)
-            else:
-                outputs.extend_table("OUTPUT", VectorInput(layer), table, "Title")
+        given = (tool, {"OUTPUT": destination}, context, progress or Progress())
+        with Outputs(*given, [], LoadedLayers([])) as outputs:
+            source = None if layer is None else VectorInput(layer)
+            outputs.write_rows(
+                "OUTPUT", Rows(table, source.crs if source else UTM, xy, source), "Title"
+            )
         return outputs.results["OUTPUT"]
 
     return write_rows
