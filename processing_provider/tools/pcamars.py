@@ -58,7 +58,6 @@ class PcamarsTool(Tool):
 
     def execute(self, run: Run) -> Results:
         from ...algorithms.models.mars.model import Mars
-        from ...algorithms.validation.scores import score
         from ...algorithms.workflows.pcamars import fit_pcamars
         from ..outputs import styles
 
@@ -70,6 +69,6 @@ class PcamarsTool(Tool):
             model.write_layers(folder)
             for written in folder.glob("*.tif"):
                 styles.save_beside([written])
-        fit = model.validation
-        baseline = score(fit.stations.observed, fit.held_out.baseline) if fit.held_out else None
-        return {**run.write_fit(model), "MEAN_RMSE": baseline.rmse if baseline else None}
+        held_out = model.validation.held_out
+        mean_rmse = held_out.baseline_scores.rmse if held_out else None
+        return {**run.write_fit(model), "MEAN_RMSE": mean_rmse}
