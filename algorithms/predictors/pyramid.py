@@ -9,7 +9,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from ..arrays import batches, ragged
 from ..grid.crs import Bounds, grown
@@ -18,7 +17,7 @@ from ..progress import Progress
 
 TAIL = 5.0  # standard deviations, past which a Gaussian is taken as zero
 _BATCH = 16_384
-_DENSE = 10_000  # entries, below which making a sparse matrix costs more than it saves
+_BAND = 16  # positions that share one small matrix
 _GAUSS_OFFSET = 0.5 / math.sqrt(3)
 
 
@@ -86,11 +85,9 @@ class Level:
     def blurred(self, x: np.ndarray, y: np.ndarray, variance: float) -> np.ndarray:
         """Shaped (y, x), with a Gaussian blur of this variance in all."""
         down, across = self._taps(x, y, variance)
-        rows, columns = _matrix(*down, len(self.y)), _matrix(*across, len(self.x))
-        # A sparse product is fast along the first axis only.
-        if self.values.flags.c_contiguous:
-            return (columns @ (rows @ self.values).T).T
-        return rows @ (columns @ self.values.T).T
+        if len(y) * len(self.x) <= len(x) * len(self.y):  # the lesser array comes between
+            return _weighted(_weighted(self.values, *down, 0), *across, 1)
+        return _weighted(_weighted(self.values, *across, 1), *down, 0)
 
     def blurred_at(self, xy: np.ndarray, variance: float) -> np.ndarray:
         (rows, down), (columns, across) = self._taps(xy[:, 0], xy[:, 1], variance)
@@ -114,12 +111,25 @@ class Level:
         return taps
 
 
-def _matrix(nodes: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray | sparse.csr_matrix:
-    if len(nodes) * size <= _DENSE:
-        cells = (nodes + size * np.arange(len(nodes))[:, None]).ravel()
-        return np.bincount(cells, shares.ravel(), len(nodes) * size).reshape(-1, size).astype("f4")
-    starts = np.arange(len(nodes) + 1, dtype=np.int32) * nodes.shape[1]
-    return sparse.csr_matrix((shares.ravel(), nodes.ravel(), starts), (len(nodes), size))
+def _weighted(values: np.ndarray, nodes: np.ndarray, shares: np.ndarray, axis: int) -> np.ndarray:
+    """Sums of ``shares`` of the values at ``nodes`` (positions, taps), along one axis.
+
+    This is a product with a banded matrix, which is fastest as many small dense ones.
+    """
+    starts = np.arange(0, len(nodes), _BAND)
+    first = np.minimum.reduceat(nodes[:, 0], starts)
+    last = np.maximum.reduceat(nodes[:, -1], starts) + 1
+    span = int((last - first).max())
+    offsets = np.arange(len(nodes)) * span - np.repeat(first, _BAND)[: len(nodes)]
+    summed = np.bincount((nodes + offsets[:, None]).ravel(), shares.ravel(), len(nodes) * span)
+    band = summed.astype(np.float32).reshape(-1, span)
+    shape = (len(values), len(nodes)) if axis else (len(nodes), values.shape[1])
+    result = np.empty(shape, np.float32)
+    source, target = (values.T, result.T) if axis else (values, result)
+    for start, low, high in zip(starts.tolist(), first.tolist(), last.tolist()):
+        rows = slice(start, start + _BAND)
+        np.matmul(band[rows, : high - low], source[low:high], out=target[rows])
+    return result
 
 
 def _spline(position: np.ndarray, degree: int) -> tuple[np.ndarray, list[np.ndarray]]:

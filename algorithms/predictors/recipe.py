@@ -94,5 +94,6 @@ class Sites:
     def select(self, recipes: Sequence[Recipe]) -> Sites:
         if tuple(recipes) == self.recipes:
             return self
-        columns = [self.recipes.index(recipe) for recipe in recipes]
+        column_of = {recipe: column for column, recipe in enumerate(self.recipes)}
+        columns = [column_of[recipe] for recipe in recipes]
         return replace(self, values=self.values[:, columns], recipes=tuple(recipes))

@@ -72,21 +72,21 @@ class Scaling:
         fences = self.low[kept], self.high[kept]
         return Scaling(*fences, self.rooted[kept], self.centre[both], self.spread[both])
 
-    def features(self, values: np.ndarray) -> np.ndarray:
+    def features(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """Shaped (2 × predictors, places), in the precision of ``values``."""
-        low, high, centre, spread = (
+        low, high, centre, inverse = (
             column.astype(values.dtype)[:, None]
-            for column in (self.low, self.high, self.centre, self.spread)
+            for column in (self.low, self.high, self.centre, 1 / self.spread)
         )
-        features = np.empty((len(centre), len(values)), values.dtype)
-        roots, plain = np.split(features, 2)
-        np.minimum(np.maximum(values.T, low, out=plain), high, out=plain)
+        features = np.empty((len(centre), len(values)), values.dtype) if out is None else out
+        roots, plain = features[: len(low)], features[len(low) :]
+        values.T.clip(low, high, out=plain)
         # In single precision, this is seven times as fast as numpy's cube root.
-        np.log(np.maximum(plain, np.finfo(values.dtype).tiny, out=roots), out=roots)
+        np.log(plain.clip(np.finfo(values.dtype).tiny, np.inf, out=roots), out=roots)
         np.exp(np.multiply(roots, 1 / 3, out=roots), out=roots)
         roots[~self.rooted] = plain[~self.rooted]
         features -= centre
-        features *= 1 / spread
+        features *= inverse
         return features
 
 

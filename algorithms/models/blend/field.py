@@ -18,7 +18,8 @@ from .spatial import SpatialKernels
 _DOUBT = 2.0
 _LONGEST_STEP = 5.0  # z-scores: a predictor that hardly varies at the stations takes huge ones
 _FARTHEST = 3.0  # times the network's radius: a place beyond that is in another region
-_BLOCK_VALUES = 2**18  # enough that threads seldom wait for the interpreter, and still in cache
+_BLOCK = 8192  # places: enough for numpy's fastest loops, and for threads seldom to wait
+_NO_LIKENESS = -50.0  # closeness is held above this, since underflow is slow
 
 
 class FieldEstimate(NamedTuple):
@@ -54,9 +55,12 @@ class Field:
 
     def features(self, values: np.ndarray) -> np.ndarray:
         """Shaped (features, places)."""
-        land_use, roads = np.hsplit(values, [len(self.scaling.low)])
-        features = self.scaling.features(land_use)
-        return features if self.roads is None else np.vstack([features, self.roads.features(roads)])
+        count = len(self.scaling.low)
+        features = np.empty((len(self.coefficients), len(values)), values.dtype)
+        self.scaling.features(values[:, :count], out=features[: 2 * count])
+        if self.roads is not None:
+            features[2 * count :] = self.roads.features(values[:, count:])
+        return features
 
     def at(
         self, sites: Sites, bounds: np.ndarray | None = None, clamp: bool = True
@@ -72,29 +76,28 @@ class Field:
         unlike = self.spatial.beyond(
             sites.xy, _FARTHEST * max(self.spatial.radius, self.spatial.length_scales[0])
         )
-        linear, similar, leverage = (
-            array.astype(dtype)
-            for array in (self.coefficients, self.landmark_weights, self.leverage)
-        )
+        # One product gives the linear part of the scores, and then the errors of the effects.
+        linear = np.vstack([self.coefficients.T, self.leverage]).astype(dtype)
+        similar, count = self.landmark_weights.T.astype(dtype), len(scores)
         # A step beyond the range is in doubt by the size of its effect, and by that one's error.
-        possible = _squared_lengths(leverage) + linear[:, 0] ** 2 / self.typical_noise
+        possible = _squared_lengths(linear[count:]) + linear[0] ** 2 / self.typical_noise
         ends = None if bounds is None else np.sort(self.features(bounds.astype(dtype)), axis=1)
-        size = _BLOCK_VALUES // (len(linear) + len(similar))
-        for start in range(0, len(sites), size):
-            rows = slice(start, start + size)
-            features = self.features(sites.values[rows])
-            doubt = np.zeros(features.shape[1], dtype)
+        for start in range(0, len(sites), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            features, doubt = self.features(sites.values[rows]), 0.0
             if ends is not None:
-                held = np.maximum(features, ends[:, :1])
-                beyond = features - np.minimum(held, ends[:, 1:], out=held)
-                np.minimum(np.square(beyond, out=beyond), _LONGEST_STEP**2, out=beyond)
-                doubt = possible @ beyond
+                held = features.clip(ends[:, :1], ends[:, 1:])
+                beyond = np.subtract(features, held, out=features if clamp else None)
+                beyond.clip(-_LONGEST_STEP, _LONGEST_STEP, out=beyond)
+                doubt = possible @ np.square(beyond, out=beyond)
                 features = held if clamp else features
             if self.roads is not None:
                 variance[rows] += self.roads.noise(features[-len(self.roads.scale) :]) - 1
             closeness = self.likeness.closeness(features)
-            of_effects = _squared_lengths(leverage @ features)
-            scores[:, rows] += linear.T @ features + similar.T @ np.exp(closeness, out=closeness)
+            closeness.clip(_NO_LIKENESS, np.inf, out=closeness)
+            effects = linear @ features
+            of_effects = _squared_lengths(effects[count:])
+            scores[:, rows] += effects[:count] + similar @ np.exp(closeness, out=closeness)
             unlike[rows] |= doubt + of_effects > _DOUBT * variance[rows]
             variance[rows] += of_effects
         if self.least_closeness is not None and bounds is not None:

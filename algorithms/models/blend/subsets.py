@@ -34,43 +34,42 @@ def average_subsets(
     component goes against an expected sign has no weight.
     """
     count, width = x.shape
-    cross, total, norms = x.T @ y, (y**2).sum(axis=0), np.einsum("ij,ij->j", x, x)
+    both = np.hstack([x, y])
+    cross, total, norms = y.T @ x, (y**2).sum(axis=0), np.einsum("ij,ij->j", x, x)
     ridge = norms / (_SLAB * count)
+    of_volume, of_misfit = -likelihood_weights.sum() / 2, -likelihood_weights * (count - 1) / 2
 
-    def solve(sets: np.ndarray, right: np.ndarray) -> np.ndarray:
-        columns = x.T[sets]
-        normal = columns @ columns.swapaxes(1, 2) + ridge[sets][..., None] * np.eye(sets.shape[1])
-        return np.linalg.solve(normal, right)
-
-    def log_likelihood(log_volume: np.ndarray, left: np.ndarray) -> np.ndarray:
-        misfit = (count - 1) * np.log(left) @ likelihood_weights
-        return -(likelihood_weights.sum() * log_volume + misfit) / 2
-
+    # A row for each subset in the beam, which starts with the empty one.
     sets, log_volume, left = np.empty((1, 0), dtype=int), np.zeros(1), total[None]
+    links = slopes = np.empty((1, 0, both.shape[1]))  # of every column with, and on, its members
     log_prior = 0.0
-    found = [(log_likelihood(log_volume, left) + np.log(odds_of_none), sets, left, cross[sets])]
+    none = np.log(left) @ of_misfit + np.log(odds_of_none)
+    found = [(none, sets, left, slopes[..., width:])]
     for size in range(1, min(MOST_TERMS, width, count - 3) + 1):
-        links = (x.T[sets.ravel()] @ x).reshape(*sets.shape, width)
-        through = solve(sets, links)
-        pivot = np.maximum(norms - (links * through).sum(axis=1), 0) + ridge
-        partial = cross.T - cross[sets].swapaxes(1, 2) @ through
+        explained = np.einsum("bsf,bsf->bf", links, slopes)[:, :width]
+        pivot = np.maximum(norms - explained, 0) + ridge
+        partial = cross - links[..., width:].swapaxes(1, 2) @ slopes[..., :width]
         lefts = np.maximum(left[..., None] - partial**2 / pivot[:, None], 1e-9 * total[:, None])
         volumes = log_volume[:, None] + np.log(pivot / ridge)
         log_prior += np.log(_ODDS_OF_A_TERM * size / (width - size + 1))
-        scores = log_likelihood(volumes, lefts.swapaxes(1, 2)) + log_prior
+        scores = of_volume * volumes + of_misfit @ np.log(lefts) + log_prior
         scores[partial[:, 0] * sign < 0] = -np.inf
-        np.put_along_axis(scores, sets, -np.inf, axis=1)
-        parent, added = _best_distinct(scores, sets)
-        if not len(parent):
+        scores[np.arange(len(sets))[:, None], sets] = -np.inf
+        best = _best_distinct(scores, sets)
+        if not best:
             break
+        parent, added = np.transpose(best)
         sets = np.column_stack([sets[parent], added])
         log_volume, left = volumes[parent, added], lefts[parent, :, added]
-        fitted = solve(sets, cross[sets])
-        allowed = (fitted[..., 0] * sign[sets] >= 0).all(axis=1)
-        found.append((np.where(allowed, scores[parent, added], -np.inf), sets, left, fitted))
+        links = np.concatenate([links[parent], (x.T[added] @ both)[:, None]], axis=1)
+        normal = links[np.arange(len(sets))[:, None], :, sets]
+        slopes = np.linalg.inv(normal + ridge[sets][..., None] * np.eye(size)) @ links
+        allowed = (slopes[..., width] * sign[sets] >= 0).all(axis=1)
+        scores = np.where(allowed, scores[parent, added], -np.inf)
+        found.append((scores, sets, left, slopes[..., width:]))
 
     log_evidence = float(np.logaddexp.reduce(np.concatenate([entry[0] for entry in found])))
-    coefficients, squares, residual = np.zeros_like(cross), np.zeros(width), np.zeros_like(total)
+    coefficients, squares, residual = np.zeros(cross.T.shape), np.zeros(width), np.zeros_like(total)
     for scores, sets, left, fitted in found:
         chance = np.exp(scores - log_evidence)
         np.add.at(coefficients, sets, chance[:, None, None] * fitted)
@@ -79,15 +78,13 @@ def average_subsets(
     return Subsets(log_evidence, coefficients, squares, residual)
 
 
-def _best_distinct(scores: np.ndarray, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _best_distinct(scores: np.ndarray, sets: np.ndarray) -> list[tuple[int, int]]:
     """The best (set, added feature) pairs, with each resulting subset counted once."""
     costs, enough = -scores.round(7).ravel(), min(_BEAM * MOST_TERMS, scores.size)
-    order = np.flatnonzero(
-        (costs <= np.partition(costs, enough - 1)[enough - 1]) & (costs < np.inf)
-    )
-    order = order[np.argsort(costs[order], kind="stable")[:enough]]
-    parent, added = np.divmod(order, scores.shape[1])
-    members = np.sort(np.column_stack([sets[parent], added]), axis=1)
-    codes = members @ scores.shape[1] ** np.arange(members.shape[1], dtype=np.int64)
-    first = np.sort(np.unique(codes, return_index=True)[1])[:_BEAM]
-    return parent[first], added[first]
+    few = np.flatnonzero((costs <= np.partition(costs, enough - 1)[enough - 1]) & (costs < np.inf))
+    members = sets.tolist()
+    best: dict[frozenset[int], tuple[int, int]] = {}
+    for place in few[costs[few].argsort(kind="stable")[:enough]].tolist():
+        parent, added = divmod(place, scores.shape[1])
+        best.setdefault(frozenset([*members[parent], added]), (parent, added))
+    return list(best.values())[:_BEAM]
