@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..predictors.recipe import Recipe, Sites
-from .escape import select
+from .escape import select, select_many
 from .least_squares import regress
 from .method import Method
 
@@ -36,10 +37,23 @@ class Lur(Method):
         self.selection = selection
 
     def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
-        used = select(sites, observed, self.selection)
-        self.regression_ = regress(sites.select(used).values, observed)
+        return self._regress(sites.select(select(sites, observed, self.selection)), observed)
+
+    def fit_many(self, problems: Sequence[tuple[Sites, np.ndarray]]) -> list[Lur]:
+        if any(sites.recipes != problems[0][0].recipes for sites, _ in problems) or not problems:
+            return super().fit_many(problems)
+        self._require_stations(min((sites for sites, _ in problems), key=len))
+        selected = select_many(problems, self.selection)
+        models = [copy.copy(self) for _ in problems]
+        for model, (sites, observed), used in zip(models, problems, selected):
+            sites = sites.select(used)
+            model._keep(sites, model._regress(sites, observed))
+        return models
+
+    def _regress(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
+        self.regression_ = regress(sites.values, observed)
         self.coefficients_ = self.regression_.coefficients
-        return used
+        return sites.recipes
 
     def _predict(self, sites: Sites) -> np.ndarray:
         return self.coefficients_[0] + sites.values @ self.coefficients_[1:]

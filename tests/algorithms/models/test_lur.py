@@ -75,3 +75,19 @@ def test_auto_keeps_what_the_user_made_ready():
     assert select(sites, y, "auto") == [recipes[0], recipes[2]]
     assert select(sites, y, "escape") == [recipes[2]]
     assert select(sites, y, "all") == list(recipes)
+
+
+@pytest.mark.parametrize("selection", ["escape", "auto"])
+def test_many_problems_at_once_are_each_fitted_as_alone(selection):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(25, 30)) + rng.normal(size=(25, 3)) @ rng.normal(size=(3, 30))
+    recipes = (Recipe("ready", "band"), *(Recipe(f"x{n}", "distance") for n in range(29)))
+    sites, problems = Sites(x[:, :2], x, recipes), []
+    for _ in range(40):
+        rows = rng.permutation(25)[: rng.integers(22, 25)]
+        y = x[rows, :4] @ rng.normal(size=4) * rng.integers(2) + rng.normal(size=len(rows))
+        problems.append((sites.take(rows), y))
+    for model, problem in zip(Lur(selection).fit_many(problems), problems):
+        alone = Lur(selection).fit(*problem)
+        assert model.used_ == alone.used_
+        np.testing.assert_allclose(model.predict(sites), alone.predict(sites))
