@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,12 @@ class Trend:
     @classmethod
     def of(cls, columns: np.ndarray) -> Trend:
         """Constant and duplicate columns add no direction, so no system is singular."""
-        columns = columns.astype(float)
+        return cls._of(columns.astype(float).tobytes(), len(columns))
+
+    @classmethod
+    @lru_cache(maxsize=16)  # the hours of a record mostly have the same stations
+    def _of(cls, content: bytes, stations: int) -> Trend:
+        columns = np.frombuffer(content).reshape(stations, len(content) // 8 // stations)
         centre = columns.mean(axis=0)
         varies = np.ptp(columns, axis=0) > 1e-12 * np.abs(centre)
         if not varies.any():
