@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
+MISSING_CODE = "a missing-value code, such as −99 or −999"
 FILLS = (-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -10000, -32767, -32768, -99999)
 _FILLS_OF_WIDE_TYPES = (-999999, -2147483647, -2147483648, 2147483647, 4294967295)
 _HUGE = 1e20  # from here on lie the fills of floating-point files, such as ±3.4e38 and 9.97e36

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from ..progress import Progress
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = min(os.cpu_count() or 1, 8)  # each holds its own working arrays
@@ -27,3 +28,15 @@ def in_background(jobs: Sequence[Callable[[], Result]], progress: Progress) -> l
         return [future.result() for future in futures]
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
+
+
+def one_ahead(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """``map``, with the next item's job on another thread while the caller uses this result."""
+    with ThreadPoolExecutor(2) as executor:
+        waiting = None
+        for item in items:
+            ready, waiting = waiting, executor.submit(job, item)
+            if ready:
+                yield ready.result()
+        if waiting:
+            yield waiting.result()

@@ -11,9 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..missing import NEAR_NINES, NINES, is_lone_code
+from ..missing import MISSING_CODE, NEAR_NINES, NINES, is_lone_code
 from ..progress import Progress
-from .quality import MISSING_CODE
 from .variables import variable_named
 
 STUCK = "a stuck value"
@@ -74,16 +73,19 @@ class _Network:
         return bool(2 * (changes >= _FEWEST_SHORT_RUNS).sum() > len(changes))
 
     @cached_property
+    def sample(self) -> np.ndarray:
+        some = self.values[:: max(1, len(self.values) // 2000)]
+        return some[np.isfinite(some)]
+
+    @cached_property
     def high(self) -> float:
         """The 90th percentile of all readings."""
-        sample = self.values[:: max(1, len(self.values) // 2000)]
-        return float(np.nanpercentile(sample, 90)) if np.isfinite(sample).any() else np.inf
+        return float(np.percentile(self.sample, 90)) if len(self.sample) else np.inf
 
     @cached_property
     def resolution(self) -> float:
         """The last digit that most readings are rounded to."""
-        sample = self.values[:: max(1, len(self.values) // 2000)]
-        steps = np.diff(np.unique(sample[np.isfinite(sample)]))
+        steps = np.diff(np.unique(self.sample))
         return float(np.median(steps)) if len(steps) else 0.0
 
 

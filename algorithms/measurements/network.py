@@ -12,6 +12,11 @@ from ..grid.crs import LON_LAT, transform
 from ..progress import Progress, listed
 from .record import Record
 
+NO_PLACES = (
+    "The stations have no coordinates, so the result is a table without geometry. To map it, give "
+    "STATIONS: points with the same ids in STATION_FIELD."
+)
+
 _SAME_PLACE_DEGREES = 0.001  # about 100 m
 _FAR_DEGREES = 0.02
 _STRAY_SHARE = 0.1  # of a station's rows, which may carry a mistyped position

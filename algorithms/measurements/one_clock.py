@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..errors import AirshedError
@@ -21,30 +19,24 @@ _ON_UTC_ALL_YEAR = ((-25, 35, -11, 67), (-18, 4, 1.8, 27))  # Iceland and its oc
 _ON_UTC_IN_WINTER = ((-11, 50, 1.8, 62.5), (-18.5, 27, -6.2, 42.2))  # British Isles; Portugal
 
 
-@dataclass(frozen=True)
-class CommonClock:
-    starts: np.ndarray  # (times,) seconds since 1970 on the clock
-    offsets: np.ndarray  # (times,) minutes ahead of UTC
-
-
-def on_one_clock(
+def common_offsets(
     stations: np.ndarray,
     station: np.ndarray,
     time: np.ndarray,
     starts: np.ndarray,
     offsets: np.ndarray,
     progress: Progress,
-) -> CommonClock:
-    """The same moments on the clock of most stations. ``station`` and ``time`` are by row."""
+) -> np.ndarray:
+    """For each time, the offset of most stations. ``station`` and ``time`` are by row."""
     if not len(starts) or np.isnan(offsets).any():
-        return CommonClock(starts, offsets)
+        return offsets
     instants = starts - 60 * offsets
     # At each instant, the offset of most rows comes last. In a tie, UTC is the less likely clock.
     order = np.lexsort((offsets, offsets != 0, np.bincount(time), instants))
     last = np.searchsorted(instants[order], instants, side="right") - 1
     outvoted = offsets != offsets[order][last]
     if not outvoted.any():
-        return CommonClock(starts, offsets)
+        return offsets
     rows = np.bincount(station, minlength=len(stations))
     strays = np.bincount(station[outvoted[time]], minlength=len(stations))
     # A station on another clock has no vote even in the hours that it alone measured.
@@ -57,7 +49,7 @@ def on_one_clock(
         f"These stations have times on another clock, which were moved to that of the rest "
         f"({clocks}): {listed(stations[strays > 0])}."
     )
-    return CommonClock(instants + 60 * common, common)
+    return common
 
 
 def hours_ahead(record: Record, progress: Progress) -> np.ndarray:

@@ -9,23 +9,9 @@ import numpy as np
 
 from ..errors import AirshedError
 from .record import HOUR, Record
-from .stamps import clock_time, stated_offset
+from .stamps import MONTHS, clock_time, stated_offset
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-)
 _SHORTHANDS = {"weekdays?|workdays?": "1-5", "weekends?": "6-7"}
 _MINUTE = np.timedelta64(1, "m")
 _SHUTDOWN = np.timedelta64(28, "D")  # a shorter gap in the whole network counts against capture

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..missing import is_code, is_lone_code, is_result_fill
+from ..missing import MISSING_CODE, is_code, is_lone_code, is_result_fill
 from ..progress import Progress
 from ..quantity import Quantity
 from .importer.units import split_unit
 from .variables import WEATHER, variable_named, words
 from .weather import physical_range
 
-MISSING_CODE = "a missing-value code, such as −99 or −999"
 IMPOSSIBLE = "an impossible value"
 
 _CONCENTRATION_UNITS = ("µg/m³", "mg/m³", "ng/m³", "ppb", "pphm", "ppm")
@@ -69,10 +69,11 @@ def bad_values(values: np.ndarray, quantity: Quantity) -> dict[str, np.ndarray]:
     return {MISSING_CODE: coded, IMPOSSIBLE: impossible & ~coded}
 
 
-def note_below_limit(below_limit: np.ndarray, progress: Progress) -> None:
-    if below_limit.any():
+def note_below_limit(below_limit: ArrayLike, progress: Progress) -> None:
+    """``below_limit`` marks such readings, or counts them."""
+    if count := int(np.asarray(below_limit).sum()):
         progress.warn(
-            f"{below_limit.sum():,} readings below the detection limit, written with “<”, were "
+            f"{count:,} readings below the detection limit, written with “<”, were "
             "taken as half the limit."
         )
 

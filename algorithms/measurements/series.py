@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -16,10 +17,10 @@ from ..progress import Progress, listed
 from ..quantity import Quantity
 from ..tables.cells import narrow, tidy
 from .faults import faulty_hours
-from .one_clock import on_one_clock
+from .one_clock import common_offsets
 from .quality import bad_values, is_concentration, note_below_limit
 from .record import Finding, Record
-from .stamps import DAY, HOUR, Stamps, parse_clock, parse_stamps
+from .stamps import DAY, HOUR, Stamps, is_hourly_grid, parse_clock, parse_stamps
 from .variables import WIND_DIRECTION, variable_named, words
 
 NO_STATION = "no station id"
@@ -84,7 +85,7 @@ def read_record(
     station, stations = station_codes(table["station"])
     progress.check()
     time, distinct = pd.factorize(table["time"])
-    stamps = parse_stamps([*distinct.tolist(), ""], progress=progress).with_bare_midnights()
+    stamps = parse_stamps([*distinct.tolist(), ""], progress=progress).of_readings(time)
     if np.isnan(stamps.day).all() and not table.duplicated(["station", "time"]).any():
         stamps = _of_average_day([*distinct.tolist(), ""], stamps, progress)
     starts = stamps.local
@@ -136,13 +137,15 @@ def counted(dropped: Counter[str]) -> str:
     return "; ".join(f"{count:,} with {reason}" for reason, count in dropped.most_common())
 
 
+def station_id(text: str) -> str:
+    """A numeric field or a spreadsheet turns 7 into 7.0."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", text)
+
+
 def station_codes(column: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Each row's position among the sorted text ids (−1 where it has none), and those ids."""
     codes, distinct = pd.factorize(pd.Series(column))
-    texts = [
-        str(int(each)) if isinstance(each, float) and each.is_integer() else tidy(str(each))
-        for each in distinct
-    ]
+    texts = [station_id(tidy(str(each))) for each in distinct]
     ids = sorted(set(texts) - {""})
     position = {text: place for place, text in enumerate(ids)}
     places = np.array([*(position.get(text, -1) for text in texts), -1])
@@ -163,13 +166,14 @@ def hourly_record(
     rows, findings = rows.screened(quantity, dropped)
     rows = _with_used_times(rows)
     progress.check()
-    clock = on_one_clock(
+    offsets = common_offsets(
         rows.stations, rows.station, rows.time, rows.starts, rows.offsets, progress
     )
-    rows = replace(rows, starts=clock.starts, offsets=clock.offsets)
+    starts = rows.starts + 60 * np.nan_to_num(offsets - rows.offsets)
+    rows = replace(rows, starts=starts, offsets=offsets)
     progress.check()
 
-    hour_starts = _hour_starts(rows.starts)
+    hour_starts = rows.starts if is_hourly_grid(rows.starts) else rows.starts // HOUR * HOUR
     offsets = np.nan_to_num(rows.offsets, nan=_UNKNOWN_OFFSET)
     instants = hour_starts - 60 * np.nan_to_num(rows.offsets)
     keys = (instants // 60 * 2 * _UNKNOWN_OFFSET + offsets).astype(np.int64)
@@ -287,12 +291,6 @@ def _mixed_stations(clashes: pd.DataFrame, readings: np.ndarray) -> list[int]:
         ):
             mixed.append(station)
     return mixed
-
-
-def _hour_starts(starts: np.ndarray) -> np.ndarray:
-    """Whole hours, unless all start at one quarter past them, as UTC hours do in India."""
-    past = np.unique(starts % HOUR)
-    return starts if len(past) == 1 and past[0] % 900 == 0 else starts // HOUR * HOUR
 
 
 def _hour_means(

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..grid.features import Features
-from .period import DAYS, MONTHS, Period
+from .period import DAYS, Period
 from .record import HOUR, Record
+from .stamps import MONTHS
 
 _INTERVAL_LENGTH = len("2023-01-01T00:00/2024-01-01T00:00")
 _NAMED_DAYS = {(1, 2, 3, 4, 5): "weekdays", (6, 7): "weekends"}

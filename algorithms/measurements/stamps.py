@@ -22,24 +22,33 @@ from ..progress import Progress
 
 HOUR = 3600
 DAY = 24 * HOUR
+ROWS_THAT_SHOW_THE_ORDER = 100_000
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = 25569  # 1970-01-01 as a spreadsheet's day number
-_MONTHS = (
-    "jan|ene|gen",
-    "feb|fev",
-    "mar|mrz|mrt|maa",
-    "apr|abr|avr",
-    "may|mai|mei|mag|maj",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "aug|ago|aou",
-    "sep|set",
-    "oct|okt|ott|out",
-    "nov",
-    "dec|dez|dic",
+_MONTH_NAMES = (
+    "january januar januari janvier enero gennaio janeiro gener",
+    "february februar februari fevrier febrero febbraio fevereiro febrer",
+    "march marz mrz maart mrt mars marzo marco",
+    "april avril abril aprile",
+    "may mai mei mayo maggio maio maig maj",
+    "june juni juin junio giugno junho juny",
+    "july juli juillet julio luglio julho juliol",
+    "august augustus aout agosto",
+    "september septembre septiembre settembre setembro setembre",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro desembre",
 )
+MONTH_OF = {
+    name[:letters]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for letters in (3, 4, len(name))
+    if name[:letters] != "jui"  # juin or juillet
+}
+MONTHS = tuple(names.split()[0] for names in _MONTH_NAMES)
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "ut": 0, "wet": 0, "west": 60, "bst": 60, "cet": 60}
 _ZONES |= {"mez": 60, "cest": 120, "mesz": 120, "eet": 120, "eest": 180, "jst": 540, "kst": 540}
 _ZONES |= {"est": -300, "edt": -240, "cdt": -300, "mst": -420, "mdt": -360, "pst": -480}
@@ -104,12 +113,40 @@ class Stamps:
         """Days run from 01:00 to 24:00, which only stamps that end their hour do."""
         return bool((self.clock == DAY).any() and not (self.clock == 0).any())
 
-    def with_bare_midnights(self) -> Stamps:
+    def of_readings(self, codes: np.ndarray, bare_midnights: bool = True) -> Stamps:
+        """As a column of readings means them. ``codes`` are its rows' stamps, in their order."""
+        stamps = self._without_drift()
+        stamps = stamps._with_bare_midnights() if bare_midnights else stamps
+        return stamps._with_closing_midnights(codes[:ROWS_THAT_SHOW_THE_ORDER])
+
+    def _with_bare_midnights(self) -> Stamps:
         """Spreadsheets write midnight as a bare date. Beside a real midnight it is a daily row."""
         has_midnight = (self.clock % DAY == 0).any()
         if has_midnight or not np.isin(self.clock, (HOUR, DAY - HOUR)).any():
             return self
         return replace(self, clock=np.nan_to_num(self.clock))
+
+    def _without_drift(self) -> Stamps:
+        """Loggers and spreadsheets miss the hour by some seconds, on either side of it."""
+        clocks = np.unique(self.clock[np.isfinite(self.clock)])
+        for step in (HOUR, 900, 300):
+            late = clocks - np.round(clocks / step) * step
+            closes_step = len(set(late.tolist())) == 1 and late[0] < 0  # 08:59 is the hour of 08:00
+            is_chance = len(late) < 6 and (late < 0).any() and (late > 0).any()
+            if late.any() and not (closes_step or is_chance) and np.abs(late).max() <= step / 30:
+                return replace(self, clock=np.round(self.clock / step) * step)
+        return self
+
+    def _with_closing_midnights(self, codes: np.ndarray) -> Stamps:
+        """A day that runs 01:00 … 23:00, 00:00 under one date means 24:00 by its last stamp."""
+        day, clock = self.day[codes], self.clock[codes]
+        same_day = day[1:] == day[:-1]
+        closes = same_day & (clock[1:] == 0) & (clock[:-1] >= DAY - HOUR)
+        opens = same_day & (clock[:-1] == 0) & (clock[1:] > 0) & (clock[1:] <= HOUR)
+        in_order = (np.diff(clock)[same_day] > 0).sum() >= 0.9 * (same_day.sum() - closes.sum())
+        if closes.sum() > opens.sum() and in_order and 2 * closes.sum() > (clock == 0).sum():
+            return replace(self, clock=np.where(self.clock == 0, DAY, self.clock))
+        return self
 
 
 def parse_stamps(
@@ -175,6 +212,12 @@ def time_of_day(text: str, name: str) -> int:
             f"{name} holds “{text}”, which is no time of day on the local clock. Write it as 08:30."
         )
     return int(seconds // 60)
+
+
+def is_hourly_grid(seconds: np.ndarray) -> bool:
+    """All are the same quarter past their hour, as UTC hours are half past in India."""
+    past = np.unique(seconds % HOUR)
+    return len(past) == 1 and past[0] % 900 == 0
 
 
 def looks_like_date(text: object) -> bool:
@@ -292,8 +335,7 @@ def _day(text: str, order: str) -> float:
         parts = [text[:-4], text[-4:-2], text[-2:]]
     name = re.search(r"[a-z]{3,}", text)
     if name and len(parts) == 2:
-        months = [n for n, start in enumerate(_MONTHS, 1) if re.match(start, name[0])]
-        parts.insert(1, str(months[0] if months else 0))
+        parts.insert(1, str(MONTH_OF.get(name[0][:4]) or MONTH_OF.get(name[0][:3], 0)))
         order = "dmy"
     if len(parts) != 3:
         return np.nan

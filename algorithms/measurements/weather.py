@@ -10,6 +10,7 @@ import numpy as np
 from ..progress import Progress
 from ..quantity import Quantity
 from . import variables
+from .faults import row_medians
 from .record import Record
 
 FEWEST_SITES = 3
@@ -79,11 +80,12 @@ def screen_weather(
     values[impossible] = np.nan
 
     judged = np.isfinite(values).sum(axis=1) >= FEWEST_SITES
-    difference = values[judged] - _row_medians(values[judged])
+    difference = values[judged] - row_medians(values[judged])[:, None]
     away = np.abs(difference)
-    allowed = np.maximum(DEVIATIONS * _MAD_TO_DEVIATION * _row_medians(away), limits.tolerance)
+    deviation = _MAD_TO_DEVIATION * row_medians(away)[:, None]
+    allowed = np.maximum(DEVIATIONS * deviation, limits.tolerance)
     outlying = np.zeros_like(impossible)
-    usual = np.ma.median(np.ma.masked_invalid(difference), axis=0).filled(0) if judged.any() else 0
+    usual = row_medians(difference.T) if judged.any() else 0
     outlying[judged] = (away > allowed) | (np.abs(difference - usual) > limits.drift)
     values[outlying] = np.nan
 
@@ -98,10 +100,6 @@ def screen_weather(
     if found:
         progress.warn(f"Left out of {record.quantity.pollutant or 'the weather'}: {found}.")
     return replace(record, values=values)
-
-
-def _row_medians(values: np.ndarray) -> np.ndarray:
-    return np.nanmedian(values, axis=1, keepdims=True) if len(values) else values[:, :1]
 
 
 def _overall_spread(values: np.ndarray) -> float:

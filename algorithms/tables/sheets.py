@@ -14,7 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
@@ -23,7 +23,7 @@ import pandas as pd
 from osgeo import gdal
 
 from ..errors import AirshedError
-from ..grid.background import in_background
+from ..grid.background import in_background, one_ahead
 from ..grid.gdal_errors import gdal_errors
 from ..limits import IMPORT_BYTES, IMPORT_COLUMNS
 from ..progress import Progress, listed
@@ -39,6 +39,7 @@ _CHARACTERS_AT_ONCE = 6_000_000
 _ROWS_AT_ONCE = 250_000
 _MOST_DECIMALS_AS_TEXT = 5_000  # more distinct ones are no station ids
 _DEEPEST_PACKING = 3
+_TOO_WIDE = "Is this a table of measurements?"
 _WORKBOOKS = {".xlsx": "XLSX", ".xlsm": "XLSX", ".xls": "XLS", ".ods": "ODS"}
 _READABLE = (".csv", ".tsv", ".txt", ".dat", ".parquet", ".gz", ".zip", *_WORKBOOKS)
 _AS_TEXT = {
@@ -90,7 +91,7 @@ def sheet_of_frames(name: str, frames: Iterable[pd.DataFrame], progress: Progres
     """Typed tables, one below another, under a row of the first one's names."""
     stacks: list[Stack] = []
     for frame in frames:
-        IMPORT_COLUMNS.check(frame.shape[1], "Is this a table of measurements?")
+        IMPORT_COLUMNS.check(frame.shape[1], _TOO_WIDE)
         if not stacks:
             stacks = [Stack(Cells.of([str(label)])) for label in frame.columns]
         for stack, (_, column) in zip(stacks, frame.items()):
@@ -190,25 +191,23 @@ def _parquet(name: str, stream: IO[bytes]) -> Iterator[pd.DataFrame]:
 
 
 def _delimited(text: io.TextIOWrapper, progress: Progress) -> list[Cells]:
-    separator, rows = "", 0
+    blocks = _blocks(text)
+    head = next(blocks, "").removeprefix("\ufeff")
+    if not head:
+        return [Cells.blank(1)]
+    separator, width = _dialect(list(islice(_lines(head), HEAD_ROWS)))
+    first = _cells(head, separator, width, set())
+    decimals = {place for place, cells in enumerate(first) if _has_many_decimals(cells.texts)}
     stacks: list[Stack] = []
-    decimals: set[int] = set()
-    for block in _blocks(text):
+    rows = len(first[0].codes)
+    for columns in one_ahead(lambda block: _cells(block, separator, len(first), decimals), blocks):
         progress.check()
-        if not separator:
-            block = block.removeprefix("\ufeff")
-            separator, width = _dialect(list(islice(_lines(block), HEAD_ROWS)))
-            IMPORT_COLUMNS.check(width, "Is this a table of measurements?")
-        parsing = block, separator, width, decimals
-        columns = _cells_by_arrow(*parsing) or _cells_by_pandas(*parsing)
-        width = len(columns)
-        stacks += (Stack(Cells.blank(rows)[...]) for _ in range(len(stacks), width))
-        for stack, cells in zip(stacks, columns):
-            stack.add(cells)
-        if not rows:
-            decimals = {n for n, cells in enumerate(columns) if _has_many_decimals(cells.texts)}
+        stacks = stacks or [Stack(cells) for cells in first]
+        stacks += (Stack(Cells.blank(rows)) for _ in range(len(stacks), len(columns)))
+        for stack, cells in zip_longest(stacks, columns):
+            stack.add(cells or Cells.blank(len(columns[0].codes)))
         rows += len(columns[0].codes)
-    return [stack.cells().tidied() for stack in stacks] if rows else [Cells.blank(1)]
+    return [column.tidied() for column in [stack.cells() for stack in stacks] or first]
 
 
 def _blocks(text: io.TextIOWrapper) -> Iterator[str]:
@@ -252,6 +251,20 @@ def _whole_values(lines: list[str], separator: str) -> int:
     return sum(bool(_NUMBER_OR_TIME.fullmatch(cell)) for row in rows for cell in row[:50])
 
 
+def _cells(block: str, separator: str, width: int, decimals: set[int]) -> list[Cells]:
+    """At least ``width`` columns. Those in ``decimals`` are kept as numbers where they can be."""
+    IMPORT_COLUMNS.check(width, _TOO_WIDE)
+    if columns := _cells_by_arrow(block, separator, width, decimals):
+        return columns
+    for place, (_, column) in enumerate(_parsed(block, separator, width, decimals).items()):
+        if column.dtype.kind in "fi":
+            columns.append(Cells.of_numbers(column.to_numpy(dtype=float)[1:]))
+        else:
+            own = column.astype(object).fillna("").map(str) if place in decimals else column
+            columns.append(Cells.of(own.to_numpy()[1:]))
+    return columns
+
+
 def _cells_by_arrow(block: str, separator: str, width: int, decimals: set[int]) -> list[Cells]:
     """In a third of pandas' time. Empty without Arrow, or where a row is out of shape."""
     try:
@@ -269,7 +282,7 @@ def _cells_by_arrow(block: str, separator: str, width: int, decimals: set[int]) 
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(block.encode()),
-            arrow_csv.ReadOptions(column_names=list(types)),
+            arrow_csv.ReadOptions(column_names=list(types), use_threads=False),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=bool(quotes), ignore_empty_lines=False
             ),
@@ -282,27 +295,16 @@ def _cells_by_arrow(block: str, separator: str, width: int, decimals: set[int]) 
         if column.type != pa.string():
             return Cells.of_numbers(column.to_numpy(False))
         coded = column.dictionary_encode()
-        return Cells(coded.indices.to_numpy(), coded.dictionary.to_numpy(False))
+        texts = coded.dictionary.to_numpy(False)
+        return Cells(narrow(coded.indices.to_numpy(), len(texts)), texts)
 
     return [cells(column.combine_chunks()) for column in table.columns]
-
-
-def _cells_by_pandas(block: str, separator: str, width: int, decimals: set[int]) -> list[Cells]:
-    columns = []
-    for place, (_, column) in enumerate(_parsed(block, separator, width, decimals).items()):
-        if column.dtype.kind in "fi":
-            columns.append(Cells.of_numbers(column.to_numpy(dtype=float)[1:]))
-        else:
-            own = column.astype(object).fillna("").map(str) if place in decimals else column
-            columns.append(Cells.of(own.to_numpy()[1:]))
-    return columns
 
 
 def _parsed(block: str, separator: str, width: int, decimals: set[int]) -> pd.DataFrame:
     """Below a blank row, as pandas cuts a first row that is too long without an error."""
     content = b"\n" + block.encode()
     while True:
-        IMPORT_COLUMNS.check(width, "Is this a table of measurements?")
         texts = {place: object for place in range(width) if place not in decimals}
         try:
             return pd.read_csv(
@@ -323,6 +325,7 @@ def _parsed(block: str, separator: str, width: int, decimals: set[int]) -> pd.Da
             if not longer_row:
                 raise
             width = int(longer_row[1]) * 5 // 4
+            IMPORT_COLUMNS.check(width, _TOO_WIDE)
 
 
 def _has_many_decimals(texts: np.ndarray) -> bool:

@@ -17,7 +17,7 @@ from ..inputs.table_file import is_table_file
 from ..measurements.importer.account import Account
 from ..measurements.importer.importing import Imported, NoMeasurements, import_files
 from ..measurements.importer.settings import Settings
-from ..measurements.network import StationPlaces, places_of
+from ..measurements.network import NO_PLACES, StationPlaces, places_of
 from ..measurements.period import Period
 from ..measurements.record import Record
 from ..measurements.series import counted
@@ -42,10 +42,7 @@ class ImportedMeasurements(TableLayer):
         name = "the files" if places is imported.places else "STATIONS"
         xy = places_of(values.stations, places, name, progress)
         if places is None:
-            progress.warn(
-                "The stations have no coordinates, so the result is a table without geometry. To "
-                "map it, give STATIONS: points with the same ids in STATION_FIELD."
-            )
+            progress.warn(NO_PLACES)
         table = _table(imported)
         super().__init__(
             table,

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import numpy as np
 import pandas as pd
 
 from ..inputs.layers import LayerLike, TableLayer
 from ..inputs.series import Measurements
 from ..measurements.means import MIN_CAPTURE, StationMeans, station_means
-from ..measurements.network import Network
+from ..measurements.network import NO_PLACES, Network
 from ..measurements.period import Period
 from ..measurements.sites import TRUSTED_FIELD
 from ..measurements.span import Span
@@ -97,33 +96,16 @@ def _of_period(
     progress: Progress,
 ) -> TableLayer:
     """Its columns pass the period on to models and maps."""
-    span = Span.of(network.record, period)
-    if trusted := network.record.trusted:
-        table[TRUSTED_FIELD] = [int(station in trusted) for station in network.record.stations]
-    rows, title = np.arange(len(table)), f"{title}, {span.label}"
-    return station_layer(network, rows, table, title, shown, progress, **span.to_state())
-
-
-def station_layer(
-    network: Network,
-    station: np.ndarray,
-    table: pd.DataFrame,
-    title: str,
-    shown: str,
-    progress: Progress,
-    **constants: str,
-) -> TableLayer:
-    """``table``, whose rows are those of ``station``, with its ids, quantity and places."""
-    quantity = network.record.quantity
-    table.insert(0, "station", network.record.stations[station])
-    table = table.assign(pollutant=quantity.pollutant, unit=quantity.unit, **constants)
+    record, span = network.record, Span.of(network.record, period)
+    quantity = record.quantity
+    table.insert(0, "station", record.stations)
+    if record.trusted:
+        table[TRUSTED_FIELD] = [int(station in record.trusted) for station in record.stations]
+    table = table.assign(pollutant=quantity.pollutant, unit=quantity.unit, **span.to_state())
     if not network.crs:
-        progress.warn(
-            "The stations have no coordinates, so the result is a table without geometry. To map "
-            "it, give STATIONS: points with the same ids in STATION_FIELD."
-        )
-    xy = network.xy[station] if network.crs else None
-    return TableLayer(table, f"{quantity.label}, {title}", xy, network.crs, shown, quantity.unit)
+        progress.warn(NO_PLACES)
+    name, xy = f"{quantity.label}, {title}, {span.label}", network.xy if network.crs else None
+    return TableLayer(table, name, xy, network.crs, shown, quantity.unit)
 
 
 def _means(

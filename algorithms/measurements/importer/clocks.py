@@ -14,14 +14,13 @@ import pandas as pd
 from ...errors import AirshedError
 from ...progress import Progress
 from ..record import offset_text
-from ..stamps import DAY, HOUR, Stamps
+from ..stamps import DAY, HOUR, ROWS_THAT_SHOW_THE_ORDER, Stamps, is_hourly_grid
 from ..variables import words
 from . import names
 from .agencies import STANDARD_TIME
 from .layout import Layout
 from .moments import offset_in
 from .settings import Settings
-from .times import ROWS_THAT_SHOW_THE_ORDER
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONE_IN_TEXT = re.compile(
@@ -44,6 +43,15 @@ class Hours:
     codes: np.ndarray  # (readings,) positions in the arrays below
     start: np.ndarray  # seconds since 1970 on the local clock; NaN for a time that does not exist
     offset: np.ndarray  # minutes ahead of UTC, NaN where unknown
+
+    @classmethod
+    def at(cls, codes: np.ndarray, utc: np.ndarray, zone: datetime.tzinfo | None) -> Hours:
+        offset = _offsets_at(utc, zone)
+        return cls(codes, utc + 60 * offset, offset)
+
+    @property
+    def utc(self) -> np.ndarray:
+        return self.start - 60 * self.offset
 
 
 def zone_named(text: str, parameter: str) -> datetime.tzinfo | None:
@@ -78,9 +86,8 @@ def hour_starts(
     """
     mark, why = _convention(layout, stamps, settings, progress)
     local = stamps.local
-    past = np.unique(local % HOUR)
     back = 0
-    if mark != "start" and len(past) == 1 and past[0] % 900 == 0:
+    if mark != "start" and is_hourly_grid(local):
         back = HOUR if mark == "end" else HOUR // 2
     elif mark == "end":
         back = 1  # a reading within the hour need only move off the hour's last instant
@@ -97,9 +104,7 @@ def hour_starts(
     written = (stated or city or written) if bare.any() else written
 
     if city:
-        utc = hours.start - 60 * hours.offset
-        offset = _offsets_at(utc, zone_named(city, "TIME_ZONE"))
-        hours = Hours(hours.codes, utc + 60 * offset, offset)
+        hours = Hours.at(hours.codes, hours.utc, zone_named(city, "TIME_ZONE"))
     elif (hours.offset == 0).all():
         progress.warn(
             "The times are in UTC, and stay so. Give TIME_ZONE, such as Europe/Madrid, for hours "
@@ -193,7 +198,7 @@ def _localised(hours: Hours, back: int, series: np.ndarray, zone: datetime.tzinf
         return first
 
     def hours_kept(reading: Hours) -> int:
-        utc = (reading.start - 60 * reading.offset)[reading.codes[near]]
+        utc = reading.utc[reading.codes[near]]
         return len(pd.DataFrame({"series": series[near], "utc": utc}).dropna().drop_duplicates())
 
     return max(first, _read_on_clock(hours, back, series, zone), key=hours_kept)
@@ -218,10 +223,9 @@ def _read_on_clock(
         codes = codes.astype(np.int32)
         codes[second] = (len(local) + np.cumsum(repeated) - 1)[codes[second]]
     utc = np.append(hours.start - 60 * offset, (hours.start - 60 * after)[repeated])
-    offset = _offsets_at(utc, zone)
-    start, stated = utc + 60 * offset, np.flatnonzero(~bare)
-    start[stated], offset[stated] = hours.start[stated], hours.offset[stated]
-    return Hours(codes, start, offset)
+    read, stated = Hours.at(codes, utc, zone), np.flatnonzero(~bare)
+    read.start[stated], read.offset[stated] = hours.start[stated], hours.offset[stated]
+    return read
 
 
 def _offsets_of(local: np.ndarray, zone: datetime.tzinfo | None, fold: int) -> np.ndarray:

@@ -106,10 +106,7 @@ def _check(settings: Settings) -> None:
 
 
 def _layouts(
-    files: Files,
-    settings: Settings,
-    account: Account,
-    progress: Progress,
+    files: Files, settings: Settings, account: Account, progress: Progress
 ) -> list[Layout]:
     """A workbook or archive may have sheets of notes, but each file must hold a table."""
     if not len(files):
@@ -133,11 +130,7 @@ def _layouts(
 
 
 def _tables(
-    files: Files,
-    own_files: set[str],
-    settings: Settings,
-    account: Account,
-    progress: Progress,
+    files: Files, own_files: set[str], settings: Settings, account: Account, progress: Progress
 ) -> Iterator[Table]:
     """``own_files`` gets the names of the sheets that are all that their file holds."""
     distinct = {id(f) if isinstance(f, pd.DataFrame) else Path(f): f for f in files}
@@ -225,7 +218,7 @@ def _merged(
                 "samples, import them by themselves."
             )
         batches[:] = [batch for batch in batches if batch.end is None]
-    note_below_limit(np.ones(sum(batch.below_limit for batch in batches), dtype=bool), progress)
+    note_below_limit([batch.below_limit for batch in batches], progress)
 
     def whole(name: str) -> np.ndarray:
         parts = [getattr(batch, name) for batch in batches]

@@ -14,7 +14,7 @@ import numpy as np
 from ...errors import AirshedError
 from ...progress import listed
 from ...tables.cells import Cells
-from ..period import MONTHS
+from ..stamps import MONTHS
 from . import labels, names
 from .agencies import AGENCIES, Agency, recognise
 from .labels import ValueColumn, known_variable, variable_of

@@ -35,10 +35,8 @@ class TableTimes:
         return np.isfinite(self.stamps.local) & (self.length <= HOUR + _SLACK)
 
     def take(self, which: np.ndarray, codes: np.ndarray) -> TableTimes:
-        stamps = Stamps(*(each[which] for each in vars(self.stamps).values()))
-        return TableTimes(
-            codes, stamps, self.length[which], self.ends_on_date[which], self.has_ends
-        )
+        length, ends_on_date = self.length[which], self.ends_on_date[which]
+        return TableTimes(codes, self.stamps.take(which), length, ends_on_date, self.has_ends)
 
 
 def read_moments(
@@ -85,10 +83,7 @@ def _of_rows(layout: Layout, order: str, progress: Progress) -> TableTimes:
     codes, each = combinations(
         [own for own, _ in read.values()] + [c.codes for c in texts.values()]
     )
-    stamps = {
-        name: Stamps(*(part[own] for part in vars(distinct).values()))
-        for (name, (_, distinct)), own in zip(read.items(), each)
-    }
+    stamps = {name: distinct.take(own) for (name, (_, distinct)), own in zip(read.items(), each)}
     said = {role: Cells(own, c.texts) for (role, c), own in zip(texts.items(), each[len(read) :])}
 
     main, offset = stamps["main"], stamps["main"].offset
@@ -103,7 +98,7 @@ def _of_rows(layout: Layout, order: str, progress: Progress) -> TableTimes:
     ends_on_date = np.zeros(len(offset), dtype=bool)
     if end := stamps.get("end"):
         ends_on_date = np.isnan(end.clock)
-        between = _seconds(end) - _seconds(main) + DAY * ends_on_date
+        between = end.seconds - main.seconds + DAY * ends_on_date
         # One hour looks like two when the clocks go forward.
         if (between > HOUR + _SLACK).mean() < 0.25:
             between[between <= 2 * HOUR + _SLACK] = HOUR
@@ -112,10 +107,6 @@ def _of_rows(layout: Layout, order: str, progress: Progress) -> TableTimes:
         undated = are_samples & (length == 0)  # a sample needs both of its dates
         main = replace(main, day=np.where(undated, np.nan, main.day))
     return TableTimes(codes[:, None], replace(main, offset=offset), length, ends_on_date, bool(end))
-
-
-def _seconds(stamps: Stamps) -> np.ndarray:
-    return stamps.day * DAY + np.nan_to_num(stamps.clock)
 
 
 def _by_spacing(stamps: Stamps, length: np.ndarray) -> np.ndarray:

@@ -8,29 +8,10 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ..stamps import MONTH_OF
 from ..variables import variable_named, without_variable, words
 from .units import split_unit
 
-_MONTHS = (
-    "january januar januari janvier enero gennaio janeiro gener",
-    "february februar februari fevrier febrero febbraio fevereiro febrer",
-    "march marz mrz maart mrt mars marzo marco",
-    "april avril abril aprile",
-    "may mai mei mayo maggio maio maig maj",
-    "june juni juin junio giugno junho juny",
-    "july juli juillet julio luglio julho juliol",
-    "august augustus aout agosto",
-    "september septembre septiembre settembre setembro setembre",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro desembre",
-)
-_MONTH_OF = {
-    name[:letters]: number
-    for number, names in enumerate(_MONTHS, 1)
-    for name in names.split()
-    for letters in (3, 4, len(name))
-}
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _NUMERIC = [
     re.compile(pattern)
@@ -79,7 +60,7 @@ def period_named(text: str) -> tuple[CalendarPeriod, str] | None:
         if match := pattern.fullmatch(plain):
             return CalendarPeriod(**{k: int(v or 0) for k, v in match.groupdict().items()}), ""
     parts = re.findall(r"\d+|[^\W\d]+", plain)
-    months = [part for part in parts if part in _MONTH_OF]
+    months = [part for part in parts if part in MONTH_OF]
     numbers = [part for part in parts if part.isdecimal()]
     year = r"(19|20)?\d\d" if months else _YEAR
     if len(months) > 1 or len(numbers) > 1 or not (months or numbers):
@@ -88,13 +69,16 @@ def period_named(text: str) -> tuple[CalendarPeriod, str] | None:
         return None
     number = int(numbers[0]) if numbers else 0
     period = CalendarPeriod(
-        number + 2000 if 0 < number < 100 else number, _MONTH_OF[months[0]] if months else 0
+        number + 2000 if 0 < number < 100 else number, MONTH_OF[months[0]] if months else 0
     )
     return period, " ".join(part for part in parts if part not in months + numbers)
 
 
 def period_columns(header: list[str], fewest: int = _FEWEST_COLUMNS) -> dict[int, CalendarPeriod]:
     """The most columns that are named alike: 'Jan' to 'Dec', but no 'Annual mean 2023'."""
+    # French cuts both juin and juillet to 'jui'.
+    months = ["juin" if "mai" in before.lower() else "juil" for before in ("", *header)]
+    header = [re.sub(r"(?i)jui(?![a-z])", month, text) for month, text in zip(months, header)]
     found = {place: named for place, text in enumerate(header) if (named := period_named(text))}
     kinds = {
         place: (not period.day, not period.month, rest) for place, (period, rest) in found.items()
@@ -111,7 +95,7 @@ def period_columns(header: list[str], fewest: int = _FEWEST_COLUMNS) -> dict[int
 def month_named(text: str) -> int:
     """Of a cell in a column of months: '3', '03' or 'March'. 0 for anything else."""
     plain = words(re.sub(r"[.,]0+$", "", text))
-    return int(plain) if plain.isdecimal() else _MONTH_OF.get(plain, 0)
+    return int(plain) if plain.isdecimal() else MONTH_OF.get(plain, 0)
 
 
 def year_in(text: str) -> int:

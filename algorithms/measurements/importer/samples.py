@@ -46,7 +46,7 @@ def sample_periods(
 ) -> tuple[np.ndarray, np.ndarray, StampConvention]:
     """Starts and ends in seconds. ``moments`` has one entry for each sample of ``station``."""
     stamps = moments.stamps
-    written = stamps.day * DAY + np.nan_to_num(stamps.clock)
+    written = stamps.seconds
     has_time = written % DAY > 0  # a day stays the day that the file says
 
     def local(seconds: np.ndarray) -> np.ndarray:

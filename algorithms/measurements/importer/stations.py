@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...tables.cells import Cells, combinations
+from ..series import station_id
 from . import names
 from .labels import ValueColumn, is_reading
 from .settings import LONG, WIDE, Settings
@@ -34,7 +35,7 @@ def stations_of_rows(layout: Layout, settings: Settings) -> tuple[Cells, list[in
     made = [found for each in templates if (found := _from_template(layout, each))]
     made.sort(key=lambda found: -len(found[0].texts))  # a short id may repeat in another district
     ids, places = (
-        [(table.keys(column).renamed(_as_id), [column]) for column in roles.get(role, [])]
+        [(table.keys(column).renamed(station_id), [column]) for column in roles.get(role, [])]
         for role in ("station", "" if settings.station_column else "place")
     )
     if layout.times.main and layout.times.main.timed:  # an 'id' may number the rows
@@ -140,10 +141,6 @@ def stations_of_files(layout: Layout, settings: Settings) -> Cells:
     return Cells.combined([ids, numbers], "{} {}".format) if len(distinct) > 1 else ids
 
 
-def _as_id(text: str) -> str:
-    return re.sub(r"^(\d+)\.0$", r"\1", text)
-
-
 def _from_template(layout: Layout, template: str) -> tuple[Cells, list[int]] | None:
     fields = [field for _, field, _, _ in string.Formatter().parse(template) if field]
     by_name = {names.squeezed(name): place for place, name in enumerate(layout.table.header)}
@@ -151,7 +148,9 @@ def _from_template(layout: Layout, template: str) -> tuple[Cells, list[int]] | N
         return None
 
     def join(*parts: str) -> str:
-        plain = (_as_id(unicodedata.normalize("NFKC", part)).lstrip("0") or "0" for part in parts)
+        plain = (
+            station_id(unicodedata.normalize("NFKC", part)).lstrip("0") or "0" for part in parts
+        )
         return template.format_map(dict(zip(fields, plain))) if all(parts) else ""
 
     columns = [by_name[field] for field in fields]

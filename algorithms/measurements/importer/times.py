@@ -10,14 +10,13 @@ import numpy as np
 
 from ...progress import Progress
 from ...tables.cells import Cells, combinations
-from ..stamps import DAY, HOUR, Stamps, looks_like_date, parse_clock, parse_clocks, parse_stamps
+from ..stamps import Stamps, looks_like_date, parse_clock, parse_clocks, parse_stamps
 from . import names
 from .headers import is_date
 from .periods import CalendarPeriod, month_named, period_named
 from .tables import Table
 
 _HHMMSS = re.compile(r"0|[012]?\d[0-5]\d[0-5]\d")  # it could pass for a date
-ROWS_THAT_SHOW_THE_ORDER = 100_000
 _FEWER_DATES = 10
 
 
@@ -53,10 +52,7 @@ class TimeSource:
             clock, offset = (each[time] for each in parse_clocks(texts.texts.tolist(), progress))
             day = np.where(np.isnan(clock) & (texts.texts != "")[time], np.nan, stamps.day[date])
             stamps = Stamps(day, clock, np.where(np.isnan(offset), stamps.offset[date], offset))
-        stamps = _without_drift(stamps)
-        if not self.clock:
-            stamps = stamps.with_bare_midnights()
-        return codes, _with_closing_midnights(stamps, codes[:ROWS_THAT_SHOW_THE_ORDER])
+        return codes, stamps.of_readings(codes, bare_midnights=not self.clock)
 
 
 @dataclass(frozen=True)
@@ -227,27 +223,3 @@ def _day_of_year(*parts: str) -> str:
 
 def _clock(*parts: str) -> str:
     return parts[0] if len(parts) == 1 or ":" in parts[0] else ":".join(map(_two_digits, parts))
-
-
-def _without_drift(stamps: Stamps) -> Stamps:
-    """Loggers and spreadsheets miss the hour by some seconds, on either side of it."""
-    clocks = np.unique(stamps.clock[np.isfinite(stamps.clock)])
-    for step in (HOUR, 900, 300):
-        late = clocks - np.round(clocks / step) * step
-        closes_step = len(set(late.tolist())) == 1 and late[0] < 0  # 08:59 is the hour of 08:00
-        is_chance = len(late) < 6 and (late < 0).any() and (late > 0).any()
-        if late.any() and not (closes_step or is_chance) and np.abs(late).max() <= step / 30:
-            return replace(stamps, clock=np.round(stamps.clock / step) * step)
-    return stamps
-
-
-def _with_closing_midnights(stamps: Stamps, codes: np.ndarray) -> Stamps:
-    """A day that runs 01:00 … 23:00, 00:00 under one date means 24:00 by its last stamp."""
-    day, clock = stamps.day[codes], stamps.clock[codes]
-    same_day = day[1:] == day[:-1]
-    closes = same_day & (clock[1:] == 0) & (clock[:-1] >= DAY - HOUR)
-    opens = same_day & (clock[:-1] == 0) & (clock[1:] > 0) & (clock[1:] <= HOUR)
-    in_order = (np.diff(clock)[same_day] > 0).sum() >= 0.9 * (same_day.sum() - closes.sum())
-    if closes.sum() > opens.sum() and in_order and 2 * closes.sum() > (clock == 0).sum():
-        return replace(stamps, clock=np.where(stamps.clock == 0, DAY, stamps.clock))
-    return stamps

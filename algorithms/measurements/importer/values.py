@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...missing import MISSING_CODE
 from ...numbers import parse_numbers, parse_readings
 from ...progress import Progress, listed
 from ...tables.cells import Cells
-from ..quality import MISSING_CODE
 from ..series import NO_VALUE
 from ..variables import PRECIPITATION, WIND_DIRECTION, variable_named
 from .labels import ValueColumn

@@ -193,3 +193,23 @@ def test_pressure_keeps_to_its_sites_usual_difference():
     usual = [940, 941, 942, 943, 915]
     kept = np.isfinite(screened("pressure_hpa", usual, usual, [920, *usual[1:]]))
     assert np.argwhere(~kept).tolist() == [[2, 0]]
+
+
+def test_stamps_that_drift_around_the_hour_keep_their_hour():
+    hours = pd.date_range("2024-03-15", periods=48, freq="60min")
+    drifted = hours + pd.to_timedelta(np.resize([2, -3, 0, -1], 48), "s")
+    record, _ = read([("A", str(time), 20 + n) for n, time in enumerate(drifted)])
+    np.testing.assert_array_equal(record.times, hours.to_numpy())
+    np.testing.assert_array_equal(record.values[:, 0], 20 + np.arange(48))
+
+
+def test_a_midnight_that_closes_its_date_ends_that_day():
+    stamps = [f"2024-03-{day} {hour % 24:02d}:00" for day in (15, 16) for hour in range(1, 25)]
+    record, notes = read([("A", stamp, 20 + n) for n, stamp in enumerate(stamps)])
+    assert str(record.times[0]) == "2024-03-15T00:00" and "end of its hour" in notes
+    np.testing.assert_array_equal(record.values[:, 0], 20 + np.arange(48))
+
+
+def test_a_whole_number_is_one_id_however_it_is_stored():
+    rows = [(name, f"2024-03-15 0{n}:00", 20) for n, name in enumerate([7, "7.0", "7", "007"])]
+    assert read(rows)[0].stations.tolist() == ["007", "7"]

@@ -293,3 +293,11 @@ def test_real_samples(shared_data, name, column, settings, days):
     found = import_paths(shared_data / name, pollutant=column, **settings).values
     assert sorted(found.value) == pytest.approx(sorted(given))
     assert set(pd.to_timedelta(found.end - found.start).days) == days
+
+
+@pytest.mark.parametrize("months", ["Mai,Jui,Juil", "Mai,Juin,Jui", "Mai,Jui,Jui"])
+def test_jui_is_june_or_july_by_its_place(tmp_path, months):
+    imported = import_text(tmp_path, f"site,{months}\nA,5,6,7\nB,5,6,7\n", period="2023")
+    assert {(int(start[5:7]), value) for _, start, _, value in samples_of(imported)} == {
+        (month, month) for month in (5, 6, 7)
+    }
