@@ -165,9 +165,10 @@ def fit(
     made = Provenance(
         _NAMES.get(kind, kind), "fit", {**settings, "SEED": seed, **_settings(method)}
     )
-    request, needs_predictors = area.request(progress, sources), kind in _REGRESSIONS
     placing = Placing(
-        sources, request, radii, operations, type_field, progress, True, needs_predictors
+        *(sources, area.request(progress, sources), radii, operations, type_field, progress),
+        needs_predictors=kind in _REGRESSIONS,
+        all_dispersion=not isinstance(method, (Blend, BlendMeans)),
     )
     if samples is not None:
         placed = sampled_sites(given, samples, placing)

@@ -80,6 +80,7 @@ class Placing:
     progress: Progress
     is_mapped: bool = True
     needs_predictors: bool = False
+    all_dispersion: bool = False  # Blend and the comparisons use only that of emissions
 
     def place(self, stations: Stations, table: Features | None, input_crs: str) -> Placed:
         """``table`` has any predictor columns, at ``stations.rows``."""
@@ -89,6 +90,9 @@ class Placing:
         predictors = candidates(
             sources, table, xy, crs, radii, self.operations, progress, self.needs_predictors
         )
+        if "log_distance" in self.operations and not self.all_dispersion:
+            used = (r for r in predictors.recipes if r.is_emission or not r.is_dispersion)
+            predictors = replace(predictors, recipes=tuple(used))
         area = model_area(request, xy, input_crs, predictors) if request else None
         stations, sites = with_predictors(stations, predictors, progress.part(0.1, 0.15))
         return Placed(stations, sites, sources, predictors, input_crs, area)
