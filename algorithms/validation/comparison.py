@@ -38,11 +38,6 @@ class Study:
     elevation: Recipe | None = None  # the column of ``sites`` for cokriging and MARS3
     pcamars: Callable[[], Method] | None = None  # it has layers of its own
 
-    @classmethod
-    def of_hours(cls, sites: Sites, record: Record, times: np.ndarray) -> Study:
-        """The PCAMARS paper's study. ``times`` are rows of the record."""
-        return cls(sites, record.values.T, record=record, times=times)
-
     def held_out(
         self, contestant: Contestant, folds: list[np.ndarray], progress: Progress
     ) -> HeldOut:
@@ -89,7 +84,8 @@ def compare(
 ) -> Comparison:
     progress = progress or Progress()
     xy = study.sites.xy
-    tests = make_folds(xy, folds, seed)
+    if not (tests := make_folds(xy, folds, seed)):
+        raise AirshedError("A comparison holds stations out, so FOLDS cannot be “none”.")
     measured = study.observed.reshape(len(xy), -1)[:, study.times]
     baseline = mean_of_others(measured, tests)
     observed = np.where(np.isnan(baseline), np.nan, measured)

@@ -64,6 +64,8 @@ def sample_hours(
 
     Only whether a station reported matters, never its value. ``allowed`` masks the rows.
     """
+    if count < 1:
+        raise AirshedError(f"HOURS must be at least 1, and is {count}.")
     reporting = np.isfinite(record.values).sum(axis=1)
     usable = reporting >= _FEWEST_REPORTING
     if allowed is not None:

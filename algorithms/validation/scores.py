@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Scores:
     count: int
 
     def to_state(self) -> dict[str, float]:
-        return {key: getattr(self, key) for key in ("rmse", "mae", "bias", "r2", "skill", "count")}
+        return asdict(self)
 
 
 def score(

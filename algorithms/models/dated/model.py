@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,9 @@ _ENOUGH_HOURS = 48  # to tell a station's usual day; a shorter record asks for h
 _MONTH = 730  # hours
 _VALUES_AT_ONCE = 2**19
 
+# From the stations and their usual days, all that the usual day is fitted to.
+OtherSites = Callable[[Sites, np.ndarray], tuple[Sites, np.ndarray]]
+
 
 class DatedBlend(Method):
     """Fitted to a whole record, shaped (stations, hours). Stations may come and go.
@@ -44,10 +47,14 @@ class DatedBlend(Method):
     rows_: np.ndarray  # of the timeline, for each column of the observations
 
     def __init__(
-        self, record: Record | None = None, clamp: bool = True, progress: Progress | None = None
+        self,
+        record: Record | None = None,
+        clamp: bool = True,
+        progress: Progress | None = None,
+        with_other_sites: OtherSites = lambda sites, usual: (sites, usual),
     ) -> None:
         super().__init__(clamp)
-        self.record = record
+        self.record, self.with_other_sites = record, with_other_sites
         self.progress = progress or Progress()
 
     def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
@@ -61,7 +68,7 @@ class DatedBlend(Method):
         timeline = Timeline.of(self.record, np.isfinite(values).any(axis=1))
         usual = usual_days(values, self.record.hour_of_day, self.progress)
         sites = replace(sites, error_variance=_variance_from_gaps(values, usual.mean(axis=1)))
-        every_site, every_day = self._with_other_sites(sites, usual)
+        every_site, every_day = self.with_other_sites(sites, usual)
         self.usual_ = Blend(self.clamp, self.progress).fit(every_site, every_day)
 
         # A station is described as any place is, but by the usual day that it measured.
@@ -77,10 +84,6 @@ class DatedBlend(Method):
             curves, timeline, level_share=_level_share(every_day), **vars(found)
         )
         return self.usual_.used_
-
-    def _with_other_sites(self, sites: Sites, usual: np.ndarray) -> tuple[Sites, np.ndarray]:
-        """All that the usual day is fitted to. A subclass adds sites that have no hours."""
-        return sites, usual
 
     def _keep(self, sites: Sites, used: Sequence[Recipe]) -> None:
         """The usual day's ranges, which a saved model hands back to it."""

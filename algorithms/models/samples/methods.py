@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ...predictors.recipe import Recipe, Sites
 from ...progress import Progress
 from ..blend.model import Blend
 from ..curves import fourier
-from ..dated.model import DatedBlend
+from ..dated.model import DatedBlend, OtherSites
 from ..method import Assessment, Method, Prediction
 from .adjustment import Adjustment, adjust
 from .observations import Observations
@@ -42,11 +43,6 @@ class OnMeans(Method):
 
     def _fit_final(self, sites: Sites, numbers: np.ndarray) -> Method:
         return self.method.fit_many([(sites, self.adjustment_.means)])[0]
-
-    @property
-    def blend_(self) -> Method:
-        """The part of ``final_`` that predictors drive."""
-        return self.final_
 
     def assess(self, sites: Sites, with_spread: bool) -> Assessment:
         return self.final_.assess(sites, with_spread)
@@ -78,33 +74,33 @@ class OnPeriods(OnMeans):
 
 
 class OnCurves(OnMeans):
-    """For monitors with ``curves``, a row for each site that has one."""
+    """For monitors with curves. ``measured`` has a row for each site that has a monitor."""
+
+    usual_: Blend
 
     def __init__(
-        self, method: Method, observations: Observations, progress: Progress, curves: np.ndarray
+        self, method: Method, observations: Observations, progress: Progress, measured: np.ndarray
     ) -> None:
         super().__init__(method, observations, progress)
-        self.curves = curves
-
-    def _split(self, sites: Sites, numbers: np.ndarray) -> tuple[Sites, np.ndarray, _Sampled]:
-        """The monitors' sites, their rows among all monitors, and the other sites."""
-        has_monitor = self.observations.has_monitor
-        own, rows = has_monitor[numbers], np.cumsum(has_monitor) - 1
-        sampled = _Sampled(sites.take(np.flatnonzero(~own)), self.adjustment_.means[~own])
-        return sites.take(np.flatnonzero(own)), rows[numbers[own]], sampled
+        self.measured = measured
 
     def _fit_final(self, sites: Sites, numbers: np.ndarray) -> Method:
-        monitors, rows, sampled = self._split(sites, numbers)
-        blend = Blend(self.clamp, self.progress)
-        return blend.fit(*sampled.joined(monitors, self.curves[rows], self.progress))
+        has_monitor = self.observations.has_monitor
+        own, rows = has_monitor[numbers], np.cumsum(has_monitor) - 1
+        others = sites.take(np.flatnonzero(~own)), self.adjustment_.means[~own]
+        joined = partial(_with_sampled_sites, *others, self.progress)
+        monitors, measured = sites.take(np.flatnonzero(own)), self.measured[rows[numbers[own]]]
+        return self._fit_joined(monitors, measured, joined)
+
+    def _fit_joined(self, monitors: Sites, measured: np.ndarray, joined: OtherSites) -> Method:
+        self.usual_ = Blend(self.clamp, self.progress).fit(*joined(monitors, measured))
+        return self.usual_
 
     def assess(self, sites: Sites, with_spread: bool) -> Assessment:
-        blend = self.blend_
-        if not isinstance(blend, Blend):
-            raise TypeError("Only Blend maps curves with samples.")
-        scores, extrapolated, spreads = blend.assess(sites, True)
-        spread = blend.curves_.half_width(np.asarray(spreads), [0.0], fourier.DAY)[:, 0]
-        return Assessment(blend.curves_.hourly_means(scores).mean(axis=1), extrapolated, spread)
+        scores, extrapolated, spreads = self.usual_.assess(sites, True)
+        curves = self.usual_.curves_
+        spread = curves.half_width(np.asarray(spreads), [0.0], fourier.DAY)[:, 0]
+        return Assessment(curves.hourly_means(scores).mean(axis=1), extrapolated, spread)
 
 
 class OnHours(OnCurves):
@@ -117,18 +113,13 @@ class OnHours(OnCurves):
     def __init__(
         self, method: Method, observations: Observations, progress: Progress, record: Record
     ) -> None:
-        super().__init__(method, observations, progress, np.empty(0))
+        super().__init__(method, observations, progress, record.values.T)
         self.record = record
 
-    def _fit_final(self, sites: Sites, numbers: np.ndarray) -> Method:
-        monitors, rows, sampled = self._split(sites, numbers)
-        model = _DatedWithSamples(self.record, self.clamp, self.progress)
-        model.sampled = sampled
-        return model.fit(monitors, self.record.values.T[rows])
-
-    @property
-    def blend_(self) -> Method:
-        return self.final_.usual_
+    def _fit_joined(self, monitors: Sites, measured: np.ndarray, joined: OtherSites) -> Method:
+        model = _DatedWithSamples(self.record, self.clamp, self.progress, joined)
+        self.usual_ = model.fit(monitors, measured).usual_
+        return model
 
     def over(self, sites: Sites, start: np.ndarray, end: np.ndarray) -> Prediction:
         hours, places = self.final_.hours_, self.final_.places(sites)
@@ -136,41 +127,29 @@ class OnHours(OnCurves):
         return Prediction(found.mean, places.extrapolated, found.lower, found.upper)
 
 
-class _Sampled:
-    """The sites that have samples and no monitor."""
-
-    def __init__(self, sites: Sites, means: np.ndarray) -> None:
-        self.sites, self.means = sites, means
-
-    def joined(
-        self, monitors: Sites, curves: np.ndarray, progress: Progress
-    ) -> tuple[Sites, np.ndarray]:
-        """All sites with a curve each: at these, the monitors' model of it, scaled to the mean."""
-        if not len(self.sites):
-            return monitors, curves
-        if len(monitors) >= Blend.min_stations:
-            shapes = Blend(progress=progress).fit(monitors, curves).predict(self.sites)
-        else:
-            usual = np.ma.masked_invalid(curves).mean(axis=0)
-            shapes = np.tile(usual.filled(usual.mean()), (len(self.sites), 1))
-        shapes = np.maximum(shapes, 0) + 1e-12
-        scaled = shapes * (self.means / shapes.mean(axis=1))[:, None]
-        both = monitors, self.sites
-        sites = Sites(
-            np.vstack([each.xy for each in both]),
-            np.vstack([each.values for each in both]),
-            monitors.recipes,
-            np.concatenate([np.asarray(each.error_variance) for each in both]),
-        )
-        return sites, np.vstack([curves, scaled])
-
-
 class _DatedWithSamples(DatedBlend):
     """It is saved as any dated model is."""
 
     min_stations = OnHours.fewest_monitors
 
-    sampled: _Sampled
 
-    def _with_other_sites(self, sites: Sites, usual: np.ndarray) -> tuple[Sites, np.ndarray]:
-        return self.sampled.joined(sites, usual, self.progress)
+def _with_sampled_sites(
+    sampled: Sites, means: np.ndarray, progress: Progress, monitors: Sites, curves: np.ndarray
+) -> tuple[Sites, np.ndarray]:
+    """All sites with a curve each. A sampled one has the monitors' model of it, at its own mean."""
+    if not len(sampled):
+        return monitors, curves
+    if len(monitors) >= Blend.min_stations:
+        shapes = Blend(progress=progress).fit(monitors, curves).predict(sampled)
+    else:
+        usual = np.ma.masked_invalid(curves).mean(axis=0)
+        shapes = np.tile(usual.filled(usual.mean()), (len(sampled), 1))
+    shapes = np.maximum(shapes, 0) + 1e-12
+    both = monitors, sampled
+    sites = Sites(
+        np.vstack([each.xy for each in both]),
+        np.vstack([each.values for each in both]),
+        monitors.recipes,
+        np.concatenate([np.asarray(each.error_variance) for each in both]),
+    )
+    return sites, np.vstack([curves, shapes * (means / shapes.mean(axis=1))[:, None]])

@@ -80,7 +80,7 @@ def test_each_hour_is_fitted_to_the_stations_that_measured_it():
 def test_hourly_scores_match_a_direct_leave_one_out():
     sites, curves = network(8)
     curves[2, 1] = np.nan
-    study = Study.of_hours(sites, record_of(curves.T), np.arange(3))
+    study = Study(sites, curves, record=record_of(curves.T), times=np.arange(3))
     result = compare(study, named(HOURLY, []))
     errors = np.array(
         [np.nanmean(np.delete(curves[:, :3], row, 0), axis=0) - curves[row, :3] for row in range(8)]
@@ -140,7 +140,7 @@ def test_methods_that_cannot_run_are_listed_and_the_rest_go_on(monkeypatch):
     sites, curves = network(8)
     curves[5:, 2] = np.nan  # holding one of five out leaves too few for the spline
     result = compare(
-        Study.of_hours(Sites.bare(sites.xy), record_of(curves.T), np.arange(4)), HOURLY
+        Study(Sites.bare(sites.xy), curves, record=record_of(curves.T), times=np.arange(4)), HOURLY
     )
     causes = {
         "spline": "at least 5 stations",
@@ -181,3 +181,11 @@ def test_the_forests_learn_a_step_whatever_the_row_order():
 def test_cancel_is_not_taken_for_a_method_that_cannot_run():
     with pytest.raises(Cancelled):
         compare(Study(*network()), DIURNAL, progress=Progress(is_cancelled=lambda: True))
+
+
+def test_no_folds_or_no_hours_are_refused_by_name():
+    sites, curves = network()
+    with pytest.raises(AirshedError, match="FOLDS"):
+        compare(Study(sites, curves), named(DIURNAL, []), "none")
+    with pytest.raises(AirshedError, match="HOURS"):
+        sample_hours(record_of(curves.T), -1)
