@@ -97,10 +97,10 @@ def _block_means(raster: Raster) -> tuple[float, ...]:
     height, width = min(raster.height, _WINDOW), min(raster.width, _WINDOW)
     corner = (raster.height - height) // 2, (raster.width - width) // 2
     (cells,) = raster.with_bands([0]).read(*corner, height, width)
-    rows, columns = np.indices(cells.shape)
-    block = (rows * _BLOCKS // height * _BLOCKS + columns * _BLOCKS // width)[np.isfinite(cells)]
-    sums = np.bincount(block, cells[np.isfinite(cells)], _BLOCKS**2)
-    return _rounded(sums / np.maximum(np.bincount(block, minlength=_BLOCKS**2), 1))
+    down, across = (np.eye(_BLOCKS)[np.arange(n) * _BLOCKS // n] for n in cells.shape)
+    is_known = np.isfinite(cells)
+    sums, counts = (down.T @ each @ across for each in (np.where(is_known, cells, 0), is_known))
+    return _rounded((sums / np.maximum(counts, 1)).ravel())
 
 
 def _rounded(values: np.ndarray) -> tuple[float, ...]:

@@ -113,15 +113,23 @@ def open_raster(raster: RasterLike) -> Raster:
 
 
 def open_either(layer: LayerLike | RasterLike) -> Layer | Raster:
-    if isinstance(layer, Raster):
-        return layer
-    if isinstance(layer, (str, PathLike)):
-        path = str(layer).partition("|")[0]
-        with gdal_errors(f"read {path}"):
-            is_table = is_table_file(path)
-            if not is_table and gdal.IdentifyDriverEx(path, gdal.OF_VECTOR) is None:
-                return Raster.open(path)
-    return open_layer(layer)
+    is_path = isinstance(layer, (str, PathLike))
+    if is_path and _is_raster(path := str(layer).partition("|")[0]):
+        return Raster.open(path)
+    return layer if isinstance(layer, Raster) else open_layer(layer)
+
+
+def _is_raster(path: str) -> bool:
+    """GeoPackage, netCDF and JPEG 2000 can hold either kind."""
+    if is_table_file(path):
+        return False
+    with gdal_errors(f"read {path}"):
+        driver = gdal.IdentifyDriverEx(path, gdal.OF_VECTOR)
+    if driver is None or not driver.GetMetadataItem(gdal.DCAP_RASTER):
+        return driver is None
+    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+        dataset = gdal.OpenEx(path, gdal.OF_VECTOR)
+        return not (dataset and dataset.GetLayerCount())
 
 
 def made_room(names: list[str], columns: pd.DataFrame) -> list[str]:

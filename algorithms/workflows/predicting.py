@@ -124,7 +124,9 @@ def _apply(
         shown = shown if shown in table else "predicted"
         result = ExtendedLayer(layer, table, title, shown, stations.quantity.unit)
 
-    if (output or uncertainty) and not (result and columns):
+    if (output or uncertainty) and result and columns:
+        progress.warn("No map was made, because a predictor exists only as a column.")
+    elif output or uncertainty:
         trial = Sites(stations.xy[:1], model.low_[None], model.used_)
         if uncertainty and model.spread(trial) is None:
             raise AirshedError(_NO_INTERVALS)

@@ -41,7 +41,7 @@ from ...algorithms.grid.crs import require
 from ...algorithms.grid.features import Features, read_features, wrong_encoding
 from ...algorithms.grid.geotiff import OutputBand, OutputFile, write_rasters
 from ...algorithms.grid.grid import Grid
-from ...algorithms.grid.raster import Raster
+from ...algorithms.grid.raster import Band, Raster
 from ...algorithms.inputs.layers import Layer
 from ...algorithms.progress import Progress
 from .stored import HOURS_PROVIDER, stored_in
@@ -111,7 +111,7 @@ class VectorInput(LayerInput, Layer):
             "\ufffd" in cell for cells in columns.values() for cell in cells if type(cell) is str
         ):
             raise wrong_encoding(self.name, self.encoding or "UTF-8")
-        table = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
+        table = pd.DataFrame({n: _exact(c) for n, c in columns.items()}, pd.RangeIndex(len(rows)))
         return Features(self.name, self.crs, table, np.array(blobs, object) if geometry else None)
 
     def features(
@@ -127,16 +127,12 @@ class VectorInput(LayerInput, Layer):
             yield feature
 
     def can_read_in_bulk(self, fields: Sequence[str]) -> bool:
-        options = {key for key, value in self.uri.items() if value} - {
-            "path",
-            "layerName",
-            "layerId",
-        }
+        options = {key for key, value in self.uri.items() if value}
         is_numeric = all(self.fields.field(field).isNumeric() for field in fields)
         return (
             self.is_plain
             and self.provider == "ogr"
-            and not options
+            and options <= {"path", "layerName", "layerId"}
             and self.stored_fields.issuperset(fields)
             and (is_numeric or self.encoding == "UTF-8")
         )
@@ -149,24 +145,22 @@ class RasterInput(LayerInput):
         self._source = layer.source()
 
     def open(self, progress: Progress) -> Raster:
-        provider = self._provider
         is_file = self.provider in ("gdal", HOURS_PROVIDER)
         path = self._source if is_file else self._copied(progress)
         raster = Raster.open(path, self.name if self.is_named else "", self.crs)
-        bands = []
-        for band in raster.bands:
-            ranges = [(r.min(), r.max()) for r in provider.userNoDataValues(band.number)]
-            hidden = tuple(
-                (-math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high)
-                for low, high in ranges
-            )
-            is_switched_off = self.provider == "gdal" and not provider.useSourceNoDataValue(
-                band.number
-            )
-            bands.append(
-                replace(band, hidden=hidden, nodata=None if is_switched_off else band.nodata)
-            )
-        return replace(raster, bands=tuple(bands))
+        return replace(raster, bands=tuple(map(self._as_shown, raster.bands)))
+
+    def _as_shown(self, band: Band) -> Band:
+        """With the nodata that is set on the layer."""
+        can_switch_off = self.provider == "gdal" and band.nodata is not None
+        if can_switch_off and not self._provider.useSourceNoDataValue(band.number):
+            band = replace(band, nodata=None)
+        ranges = [(r.min(), r.max()) for r in self._provider.userNoDataValues(band.number)]
+        hidden = tuple(
+            (-math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high)
+            for low, high in ranges
+        )
+        return replace(band, hidden=hidden) if hidden else band
 
     def _copied(self, progress: Progress) -> str:
         """A GeoTIFF of a layer that GDAL cannot open, such as a virtual raster."""
@@ -240,6 +234,12 @@ def _taken(layer: QgsMapLayer | None, parameter: str) -> LayerInput:
     if isinstance(layer, QgsRasterLayer) and layer.isValid():
         return RasterInput(layer)
     raise AirshedError(f"A layer in {parameter} cannot be opened as a vector or a raster.")
+
+
+def _exact(cells: list[Any]) -> pd.Series:
+    """Beside a NULL, pandas would make floats of ids of 18 digits, and so merge them."""
+    is_long = None in cells and any(type(cell) is int and abs(cell) > 2**53 for cell in cells)
+    return pd.Series(cells, dtype=object if is_long else None)
 
 
 def plain_value(value: Any) -> Any:

@@ -129,7 +129,7 @@ class Outputs:
         if layer.shown:
             self._styles[name] = styles.graduated(layer.shown, layer.unit)
         suffix = self._named[name].path.suffix.lower() if name in self._named else ""
-        self.write_rows(name, tables.Rows.of(layer, suffix), layer.name)
+        self.write_rows(name, tables.Rows.of(layer, suffix, self._progress), layer.name)
 
     def write_rows(self, name: str, rows: tables.Rows, title: str) -> None:
         progress = self._progress.part(0.9, 1)
@@ -166,12 +166,14 @@ class Outputs:
     def _style_rasters(self) -> None:
         """Each is named and styled from its own metadata."""
         temporary = QgsProcessingUtils.tempFolder(self._context)
-        for name, target in self._written.items():
-            if target.kind == RASTER:
-                path = self._stage(target).path
-                self._titles[name], self._styles[name] = Raster.open(path).name, styles.style_raster
-                if not target.path.is_relative_to(temporary):
-                    styles.save_beside([path])
+        for name in [name for name, target in self._written.items() if target.kind == RASTER]:
+            target = self._written[name]
+            if not (path := self._stage(target).path).exists():  # the workflow has said why
+                del self._written[name], self.results[name]
+                continue
+            self._titles[name], self._styles[name] = Raster.open(path).name, styles.style_raster
+            if not target.path.is_relative_to(temporary):
+                styles.save_beside([path])
 
     def _source(self, target: Target, changes: Changes) -> str:
         """What opens the output as a layer."""

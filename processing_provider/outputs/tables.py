@@ -28,6 +28,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ...algorithms.errors import AirshedError
 from ...algorithms.grid import table_files
+from ...algorithms.grid.background import in_background
 from ...algorithms.grid.gdal_errors import gdal_errors
 from ...algorithms.grid.publishing import DATABASES
 from ...algorithms.grid.table_files import TablePart
@@ -73,15 +74,16 @@ class Rows:
         self.key = "fid" if source and source.key_field == "fid" and "fid" not in self._head else ""
 
     @classmethod
-    def of(cls, layer: TableLayer | ExtendedLayer, suffix: str) -> Rows:
+    def of(cls, layer: TableLayer | ExtendedLayer, suffix: str, progress: Progress) -> Rows:
         """For a file of this kind. In a sheet or CSV, a result's own points become columns."""
         if isinstance(layer, ExtendedLayer) and isinstance(layer.source, VectorInput):
             return cls(layer.added, layer.crs, source=layer.source)
         if suffix in (*table_files.SEPARATORS, *WORKBOOKS):
-            return cls(layer.to_pandas())
+            return cls(*in_background([layer.to_pandas], progress))
         if isinstance(layer, TableLayer):
             return cls(layer.table, layer.crs, layer.xy)
-        rows = layer.copied(layer.field_names, layer.has_geometry)
+        copy = partial(layer.copied, layer.field_names, layer.has_geometry)
+        (rows,) = in_background([copy], progress)
         return cls(rows.table, rows.crs, rows.geometries)
 
     @property
@@ -204,8 +206,8 @@ def _fields(original: QgsFields, added: pd.DataFrame) -> QgsFields:
     for field, name in zip(map(QgsField, original), made_room(original.names(), added)):
         field.setName(name)
         fields.append(field)
-    for name, column in added.items():
-        fields.append(QgsField(str(name), _TYPES[table_files.field_type(column)]))
+    for name, kind in zip(added, table_files.field_types(added)):
+        fields.append(QgsField(str(name), _TYPES[kind]))
     return fields
 
 

@@ -1,6 +1,7 @@
 """Parameters and layers in the forms that scripts and users give them."""
 
 import datetime
+import json
 import time
 
 import numpy as np
@@ -11,6 +12,9 @@ from gis import SOUTH, WEST, read_raster, read_table, write_raster
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProperty, QgsVectorLayer
 from qgis.PyQt.QtCore import QDateTime, QTime
+
+from airshed.algorithms.progress import Progress
+from airshed.processing_provider.inputs.layers import VectorInput
 
 
 @pytest.fixture(scope="module")
@@ -174,3 +178,29 @@ def test_a_ready_raster_is_not_taken_for_the_dem(table, town, tmp_path):
     np.testing.assert_allclose(
         table("comparehourly", **given, PREDICTORS=[ready])["rmse"], expected
     )
+
+
+def test_fields_with_commas_of_a_layer_that_is_not_given_get_a_message(run, town):
+    with pytest.raises(QgsProcessingException, match="must all have the field “a”"):
+        run("blendfit", SAMPLES=town.samples, PREDICTOR_FIELDS="a,b", FOLDS="none")
+
+
+def test_a_date_from_a_script_is_saved_with_the_model(run, town, tmp_path):
+    given = {**town.cases["pcamars"], "TIME": datetime.datetime(2019, 3, 30, 8), "FOLDS": "none"}
+    run("pcamars", **given, MODEL=tmp_path / "model.json")
+    settings = json.loads((tmp_path / "model.json").read_bytes())["made"]["settings"]
+    assert (settings["TIME"], settings["CELL_SIZE"]) == ("2019-03-30 08:00:00", 100)
+
+
+def test_an_uncertainty_that_is_asked_for_beside_points_is_written(run, town, tmp_path):
+    given = {"MODEL": town.blend, "SOURCES": town.cases["predict"]["SOURCES"], "POINTS": town.homes}
+    outputs = {"OUTPUT_POINTS": tmp_path / "homes.csv", "UNCERTAINTY": tmp_path / "half.tif"}
+    assert np.nanmin(read_raster(run("predict", **given, **outputs)["UNCERTAINTY"])[0]) > 0
+
+
+def test_long_ids_beside_a_null_stay_apart_in_a_filtered_layer(run, town, tmp_path):
+    path = str(tmp_path / "ids.gpkg")
+    query = f"SELECT geom, NULLIF({2**60} + fid, {2**60 + 1}) AS id FROM homes"
+    gdal.VectorTranslate(path, town.homes, SQLStatement=query).Close()
+    rows = VectorInput(QgsVectorLayer(f"{path}|subset=fid > 0")).read(["id"], Progress())
+    assert rows.texts("id").tolist() == ["", *(str(2**60 + n) for n in range(2, 13))]

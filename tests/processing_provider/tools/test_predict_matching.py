@@ -165,3 +165,15 @@ def test_version_1_models_match_by_name(run, tmp_path):
         np.testing.assert_allclose(cells, expected[f"{name}.model.json"], atol=0.02)
     with pytest.raises(QgsProcessingException, match="needs a point layer like “shops”"):
         run("predict", MODEL=RELEASED / "flur.model.json", SOURCES=[town.dem], **grid)
+
+
+def test_a_model_of_columns_gives_its_points_and_says_why_there_is_no_map(run, tmp_path):
+    rng = np.random.default_rng(1)
+    a, places = rng.uniform(0, 9, 30), rng.uniform(0, 3000, (30, 2)) + CORNER
+    points = write_vector(tmp_path / "s.gpkg", places, value=20 + 2 * a, a=a)
+    model = tmp_path / "m.json"
+    run("lurfit", STATIONS=points, PREDICTOR_FIELDS="a", FOLDS="none", MODEL=model)
+    outputs = {"OUTPUT": tmp_path / "map.tif", "OUTPUT_POINTS": tmp_path / "o.gpkg"}
+    results = run("predict", MODEL=model, POINTS=points, **outputs)
+    assert "No map was made" in results["log"] and "OUTPUT" not in results
+    np.testing.assert_allclose(read_table(results["OUTPUT_POINTS"])["predicted"], 20 + 2 * a)
