@@ -4,6 +4,8 @@ import doctest
 import inspect
 import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -92,3 +94,9 @@ def test_what_is_left_out_comes_as_a_python_warning(examples):
 def test_a_misspelt_choice_is_an_error(call, examples):
     with pytest.raises(airshed.AirshedError, match="must be one of"):
         call(examples)
+
+
+def test_time_slices_need_no_scipy():
+    """Importing it would take most of a small job's time through qgis_process."""
+    code = "import sys, airshed; airshed.time_slices; print(*sys.modules)"
+    assert "scipy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 LOCAL_METRES = 100.0  # the length scale of what no station can tell of a street
 # These three are tuned, on simulated cities other than those of benchmarks/accuracy_policy.py.
@@ -33,6 +32,8 @@ class MapErrors:
     @classmethod
     def of(cls, xy: np.ndarray) -> MapErrors:
         """Of a map that was fitted to stations at these places, in metres."""
+        from scipy.spatial import cKDTree  # slow to import, and not needed to read a surface
+
         places = np.unique(xy, axis=0)
         if len(places) < 3:
             return cls()

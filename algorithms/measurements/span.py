@@ -63,6 +63,10 @@ class Span:
         parts = [_interval(*self.period.split("/")), self.days, self.months]
         return ", ".join(part for part in parts if part not in ("", "all"))
 
+    def titled(self, name: str) -> str:
+        """A result's name with this time, where it is known."""
+        return f"{name}, {self.label}" if self.period else name
+
     @property
     def hours(self) -> float:
         """From its start to its end. An unknown span is taken to be long."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,8 +20,10 @@ from ..measurements.variables import variable_named
 from ..numbers import parse_readings
 from ..progress import Progress, listed
 from ..quantity import Quantity
-from .predictors import Predictors, without_repeats
 from .recipe import Sites
+
+if TYPE_CHECKING:
+    from .predictors import Predictors
 
 HOUR_FIELDS = tuple(f"h{hour:02d}" for hour in range(24))
 MIN_HOURS = 12  # of the 24, for a curve
@@ -141,6 +143,8 @@ def sites_at(
     rows: np.ndarray | None = None,
 ) -> tuple[np.ndarray, Sites]:
     """Which stations have every predictor, and their sites. The others are named."""
+    from .predictors import without_repeats  # slow to import, and not needed to read a surface
+
     sites = predictors.at_points(xy, progress, rows=rows)
     missing = np.isnan(sites.values)
     layer_of = {label: source.spec.layer_name for label, source in predictors.sources.items()}

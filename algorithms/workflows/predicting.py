@@ -120,8 +120,9 @@ def _apply(
         coverage = coverage if rows is None else len(rows) / count
         if coverage is not None:
             table["coverage"] = 100 * coverage * table["predicted"].notna()
-        title, shown = f"{stations.quantity.label} at {points.name}", "mean"
-        shown = shown if shown in table else "predicted"
+        span = Span.of(timeline.as_record(), period) if timeline and period else stations.span
+        title = span.titled(f"{stations.quantity.label} at {points.name}")
+        shown = "mean" if "mean" in table else "predicted"
         result = ExtendedLayer(layer, table, title, shown, stations.quantity.unit)
 
     if (output or uncertainty) and result and columns:
