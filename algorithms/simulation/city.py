@@ -10,9 +10,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from osgeo import ogr
 
 from ..measurements.record import Record
+from ..progress import Progress
 from . import monitoring, people
 from .layout import TownPlan, make_layout
 from .truth import TrueField, make_terrain, sample
@@ -34,10 +34,9 @@ class City:
     cohort: list[people.Residence]
 
 
-def simulate(seed: int = 1) -> City:
+def simulate(seed: int = 1, progress: Progress | None = None) -> City:
     rng = np.random.default_rng(seed)
-    with ogr.ExceptionMgr():
-        layout = make_layout(rng)
+    layout = make_layout(rng, progress or Progress())
     terrain = make_terrain(layout, rng)
     truth = TrueField(layout, terrain, rng)
     stations = monitoring.place_stations(layout, rng)

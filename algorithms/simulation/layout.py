@@ -9,9 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from osgeo import ogr
+from shapely import LineString, Polygon
 
-from .shapes import Waves, along, area, length, line, paths, polar, polygon
+from ..progress import Progress
+from .shapes import Waves, along, paths, polar
 
 CRS = "EPSG:32628"  # UTM 28N. The centre is in the open Atlantic, so it is nobody's real city.
 CENTRE = np.array([500_000.0, 5_000_000.0])
@@ -21,14 +24,8 @@ _SPOKES = 7
 _OLD_TOWN, _INNER, _RING_ROAD, _EDGE = 750.0, 1800.0, 2950.0, 4700.0
 _STRETCH = np.array([1.2, 0.95])
 _COMPASS = (
-    "East",
-    "North-east",
-    "North",
-    "North-west",
-    "West",
-    "South-west",
-    "South",
-    "South-east",
+    *("east", "north-east", "north", "north-west"),
+    *("west", "south-west", "south", "south-east"),
 )
 
 
@@ -62,11 +59,11 @@ class TownPlan:
         return np.array([block.outline[:-1].mean(axis=0) for block in self.blocks])
 
 
-def make_layout(rng: np.random.Generator) -> TownPlan:
+def make_layout(rng: np.random.Generator, progress: Progress) -> TownPlan:
     plan = _Plan(rng)
     roads = list(plan.main_roads())
     blocks: list[Block] = []
-    for quarter, bearing in plan.quarters():
+    for quarter, bearing in progress.each(list(plan.quarters())):
         streets, built = plan.street_grid(quarter, bearing)
         roads += streets
         blocks += built
@@ -75,7 +72,7 @@ def make_layout(rng: np.random.Generator) -> TownPlan:
         districts={name: plan.on_ground(outline) for name, outline in plan.districts()},
         centre=plan.on_ground(plan.sector(0, _INNER - 50, 0, _SPOKES)),
         river=plan.on_ground(plan.river),
-        water=plan.on_ground(paths(plan.water, ogr.wkbPolygon)[0]),
+        water=plan.on_ground(paths(plan.water, 2)[0]),
         parks=plan.outlines_on_ground(plan.parks),
         roads=roads,
         blocks=blocks,
@@ -93,21 +90,23 @@ class _Plan:
         uneven = np.arange(_SPOKES) + rng.uniform(-0.22, 0.22, _SPOKES) + rng.random()
         self._angles = np.append(uneven, uneven[0] + _SPOKES) * 2 * np.pi / _SPOKES
         self.river = self._in_country(self._river())
-        self.water = line(self.river).Buffer(75, 2)
+        self.water = LineString(self.river).buffer(75, 2)
         self.works = self.river[np.argmin(np.hypot(*(self.river - [3500, 0]).T))] + [0, -650]
         self._motorway = self._bypass()
         self.parks = self._parks()
-        banks = line(self.river).Buffer(105, 2).Union(line(self._motorway).Buffer(45, 2))
-        self._open_land = banks.Union(self.parks).Simplify(4)
+        banks = (
+            LineString(self.river).buffer(105, 2).union(LineString(self._motorway).buffer(45, 2))
+        )
+        self._open_land = banks.union(self.parks).simplify(4, preserve_topology=False)
 
     def on_ground(self, xy: np.ndarray) -> np.ndarray:
         bend = np.stack([190 * wide(xy) + 32 * fine(xy) for wide, fine in self._bends], axis=-1)
         return CENTRE + xy * _STRETCH + bend
 
-    def outlines_on_ground(self, shape: ogr.Geometry) -> list[np.ndarray]:
+    def outlines_on_ground(self, shape: shapely.Geometry) -> list[np.ndarray]:
         # Bending can fold a thin corner over itself, which the empty buffer trims.
-        bent = (polygon(self.on_ground(path)).Buffer(0) for path in paths(shape, ogr.wkbPolygon))
-        return [outline for piece in bent for outline in paths(piece, ogr.wkbPolygon)]
+        bent = (Polygon(self.on_ground(path)).buffer(0) for path in paths(shape, 2))
+        return [outline for piece in bent for outline in paths(piece, 2)]
 
     def _river(self) -> np.ndarray:
         x = np.linspace(-7000, 7000, 190)
@@ -121,20 +120,21 @@ class _Plan:
         turn = self._rng.uniform(2.4, 3.0)
         return across[:, None] * polar(1, turn) + along_it[:, None] * polar(1, turn + np.pi / 2)
 
-    def _parks(self) -> ogr.Geometry:
+    def _parks(self) -> shapely.Geometry:
         rng = self._rng
         start = int(rng.integers(55, 85))
-        parks = line(self.river[start : start + 24]).Buffer(230, 3)
+        parks = LineString(self.river[start : start + 24]).buffer(230, 3)
         sizes = [620, 480, 360, 300, 260, *rng.uniform(90, 190, 20)]
         for rank, size in enumerate(sizes):
             centre = polar(rng.uniform(600 + 2.6 * size, 3700), 2.4 * rank + rng.random())
             corners = 9 if size > 200 else 4
             angles = np.arange(corners) * 2 * np.pi / corners + rng.uniform(0, 2 * np.pi)
             outline = centre + polar(size * rng.uniform(0.7, 1.2, corners), angles)
-            parks = parks.Union(polygon(outline).Buffer(30, 2))
-        parks = parks.Difference(self.water)
+            parks = parks.union(Polygon(outline).buffer(30, 2))
+        # GEOS cuts some edges once more than OGR does, which would move the parks' stations.
+        parks = ogr.CreateGeometryFromWkb(parks.difference(self.water).wkb)
         parks.Segmentize(80)
-        return parks
+        return shapely.from_wkb(bytes(parks.ExportToWkb()))
 
     def _place(self, radius: np.ndarray | float, bearing: np.ndarray | float) -> np.ndarray:
         angle = np.interp(bearing, np.arange(_SPOKES + 1), self._angles)
@@ -161,8 +161,8 @@ class _Plan:
         for spoke in range(_SPOKES):
             # Counted round from the first sector, so that no two get the same name.
             side = _COMPASS[(round(self._angles[:2].mean() * 4 / np.pi) + round(spoke * 8 / 7)) % 8]
-            yield f"Inner {side.lower()}", self.sector(_OLD_TOWN, _RING_ROAD, spoke, spoke + 1)
-            yield f"Outer {side.lower()}", self.sector(_RING_ROAD, _EDGE, spoke, spoke + 1)
+            yield f"Inner {side}", self.sector(_OLD_TOWN, _RING_ROAD, spoke, spoke + 1)
+            yield f"Outer {side}", self.sector(_RING_ROAD, _EDGE, spoke, spoke + 1)
 
     def quarters(self) -> Iterator[tuple[np.ndarray, float]]:
         """The areas between main roads, each with the bearing that its streets follow."""
@@ -211,20 +211,20 @@ class _Plan:
         density = self._density(centres)
         industrial = np.linalg.norm(centres - self.works, axis=-1) < 620
         built = (density * rng.uniform(0.85, 1.15, density.shape) > 0.19) | industrial
-        land = polygon(quarter).Difference(self._open_land)
-        plots = land.Buffer(-14, 1).Simplify(3)
-        prepared = plots.CreatePreparedGeometry()
+        land = Polygon(quarter).difference(self._open_land)
+        plots = land.buffer(-14, 1).simplify(3, preserve_topology=False)
+        shapely.prepare(plots)
 
         blocks = []
         for cell in zip(*np.nonzero(built)):
             inwards = centres[cell] - corners[cell]
             outline = corners[cell] + 13 * inwards / np.hypot(*inwards.T)[:, None]
-            plot = polygon(outline)
-            if not prepared.Intersects(plot):
+            plot = Polygon(outline)
+            if not plots.intersects(plot):
                 continue
-            plot = plot if prepared.Contains(plot) else plot.Intersection(plots)
+            plot = plot if plots.contains(plot) else plot.intersection(plots)
             for piece in self.outlines_on_ground(plot):
-                hectares = area(piece) / 1e4
+                hectares = Polygon(piece).area / 1e4
                 if hectares > 0.12:
                     people = 185 * hectares * density[cell] ** 1.3 * rng.lognormal(0, 0.3)
                     works = bool(industrial[cell])
@@ -232,8 +232,8 @@ class _Plan:
 
         streets = []
         for run in (*_runs(nodes, built), *_runs(nodes.swapaxes(0, 1), built.T)):
-            for piece in paths(line(run).Intersection(land), ogr.wkbLineString):
-                if length(piece) > 60:
+            for piece in paths(LineString(run).intersection(land), 1):
+                if LineString(piece).length > 60:
                     traffic = 2200 * self._density(piece).mean() * rng.lognormal(0, 0.6)
                     streets.append(self._road(piece, "street", traffic + 100))
         return streets, blocks

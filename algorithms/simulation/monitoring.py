@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
 from ..measurements.record import Record
 from ..quantity import Quantity
 from .layout import CENTRE, TownPlan
-from .shapes import along, point, polygon
+from .shapes import along
 
 NO2 = Quantity("NO2", "µg/m³")
 TIMES = np.arange("2023-01-01T00", "2024-01-01T00", dtype="datetime64[h]").astype("datetime64[m]")
@@ -45,11 +46,11 @@ def place_stations(layout: TownPlan, rng: np.random.Generator) -> MonitorSites:
         ("rural", 3, CENTRE + 0.93 * (layout.boundary - CENTRE)),
     ]
     placed = np.empty((0, 2))
-    town = polygon(layout.boundary).Buffer(-100, 1).CreatePreparedGeometry()
+    town = shapely.Polygon(layout.boundary).buffer(-100, 1)
     for _, count, candidates in choices:
-        inside = [town.Contains(point(xy)) for xy in candidates]
+        inside = shapely.contains_xy(town, candidates)
         # A town may lack a kind of site, such as works.
-        placed = _add_apart(placed, candidates[inside] if any(inside) else homes, count, rng)
+        placed = _add_apart(placed, candidates[inside] if inside.any() else homes, count, rng)
     kinds = np.repeat([kind for kind, _, _ in choices], [count for _, count, _ in choices])
     return MonitorSites(_ids("SIM", len(placed)), placed.round(1), kinds)
 

@@ -1,10 +1,9 @@
-"""Smooth random fields, and the passage between coordinate arrays and OGR geometries."""
+"""Smooth random fields, and paths as arrays of coordinates."""
 
 from __future__ import annotations
 
 import numpy as np
 import shapely
-from osgeo import ogr
 
 
 class Waves:
@@ -25,37 +24,11 @@ def polar(radius: np.ndarray | float, angle: np.ndarray | float) -> np.ndarray:
     return np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=-1)
 
 
-def point(xy: np.ndarray) -> ogr.Geometry:
-    return ogr.CreateGeometryFromWkb(shapely.points(xy).wkb)
-
-
-def line(xy: np.ndarray) -> ogr.Geometry:
-    return ogr.CreateGeometryFromWkb(shapely.linestrings(xy).wkb)
-
-
-def polygon(outline: np.ndarray) -> ogr.Geometry:
-    return ogr.CreateGeometryFromWkb(shapely.polygons(outline).wkb)
-
-
-def paths(geometry: ogr.Geometry, kind: int) -> list[np.ndarray]:
-    """The vertices of each line, or of each polygon's outline, that is of the OGR type ``kind``."""
-    if geometry.IsEmpty():
-        return []
-    if geometry.GetGeometryType() == kind:
-        path = geometry.GetGeometryRef(0) if kind == ogr.wkbPolygon else geometry
-        return [np.array(path.GetPoints())]
-    parts = (geometry.GetGeometryRef(index) for index in range(geometry.GetGeometryCount()))
-    return [path for part in parts for path in paths(part, kind)]
-
-
-def length(path: np.ndarray) -> float:
-    return float(np.hypot(*np.diff(path, axis=0).T).sum())
-
-
-def area(outline: np.ndarray) -> float:
-    """Of a closed outline."""
-    x, y = (outline - outline[0]).T
-    return abs(float(x[:-1] @ y[1:] - x[1:] @ y[:-1])) / 2
+def paths(geometry: shapely.Geometry, dimensions: int) -> list[np.ndarray]:
+    """The vertices of each of its lines, or with 2 ``dimensions`` of each polygon's outline."""
+    parts = shapely.get_parts(geometry)
+    parts = parts[(shapely.get_dimensions(parts) == dimensions) & ~shapely.is_empty(parts)]
+    return [shapely.get_coordinates(p.exterior if dimensions == 2 else p) for p in parts]
 
 
 def along(path: np.ndarray, step: float) -> np.ndarray:

@@ -13,10 +13,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage
+from shapely import LineString
 
 from ..grid.grid import Grid
 from .layout import CENTRE, CRS, HALF_SIZE, TownPlan
-from .shapes import Waves, along, length
+from .shapes import Waves, along
 
 CELL = 25.0
 GRID = Grid.covering((*(CENTRE - HALF_SIZE), *(CENTRE + HALF_SIZE)), CELL, CRS)
@@ -101,7 +102,9 @@ class TrueField:
         """Vehicles a day times cell widths driven, in each cell."""
         roads = [road for road in layout.roads if (road.kind == "motorway") == motorway]
         points = [along(road.path, CELL / 4) for road in roads]
-        loads = [r.traffic * length(r.path) / CELL / len(p) for r, p in zip(roads, points)]
+        loads = [
+            r.traffic * LineString(r.path).length / CELL / len(p) for r, p in zip(roads, points)
+        ]
         return _binned(np.vstack(points), np.repeat(loads, [len(p) for p in points]))
 
     def at(self, xy: ArrayLike, hours: ArrayLike) -> np.ndarray:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from osgeo import gdal, ogr
+from shapely import Geometry, LineString, Point, Polygon
 
 from ..errors import AirshedError
 from ..files import staged
@@ -22,7 +24,6 @@ from .city import City
 from .extract import write_extract
 from .layout import CRS
 from .monitoring import NO2, TIMES, MonitorSites
-from .shapes import length, line, point, polygon
 from .truth import GRID, sample
 
 LAYERS = "city.gpkg"
@@ -75,69 +76,48 @@ def refuse_to_replace_real_data(folder: Path) -> None:
 
 
 def _write_layers(city: City, path: Path) -> None:
-    layout, stays = city.layout, city.diaries
-    with gdal_errors(f"write {path.name}"):
-        package = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+    layout, monitors, masts = city.layout, city.stations, city.weather_stations
+    counted = [road for road in layout.roads if road.kind != "street"]
+    counted += [road for road in layout.roads if road.kind == "street"][::40]
+    categories = [category for category, places in city.pois.items() for _ in places]
+    addresses = [f"A{number + 1:03d}" for number in range(len(city.addresses))]
+    with (
+        gdal_errors(f"write {path.name}"),
+        gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown) as package,
+    ):
+        add = partial(_add_layer, package)
+        package.StartTransaction()
+        ids, kinds = monitors.ids.tolist(), monitors.kinds.tolist()
+        add("stations", map(Point, monitors.xy), station=ids, type=kinds)
+        add("weather_stations", map(Point, masts.xy), station=masts.ids.tolist())
+        lines = (LineString(road.path) for road in layout.roads)
+        add("roads", lines, **_columns(layout.roads, "kind", "traffic"))
+        counters = (LineString(road.path).interpolate(0.4, normalized=True) for road in counted)
+        add("traffic_counts", counters, vehicles=[road.traffic for road in counted])
+        add("pois", map(Point, np.vstack(list(city.pois.values()))), category=categories)
+        add("parks", map(Polygon, layout.parks))
+        add("river", [Polygon(layout.water)])
+        blocks = (Polygon(block.outline) for block in layout.blocks)
+        add("population", blocks, **_columns(layout.blocks, "population"))
+        add("districts", map(Polygon, layout.districts.values()), name=list(layout.districts))
+        add("centre", [Polygon(layout.centre)], name=["Centre"])
+        add("boundary", [Polygon(layout.boundary)], name=["Simulated city"])
+        add("addresses", map(Point, city.addresses), address=addresses)
+        diaries = _columns(city.diaries, "person", "place", "start", "end")
+        add("diaries", (Point(stay.xy) for stay in city.diaries), **diaries)
+        histories = _columns(city.cohort, "person", "start", "end", "lmp", "birth")
+        add("cohort", (Point(home.xy) for home in city.cohort), **histories)
+        package.CommitTransaction()
 
-        def add(name: str, shapes: Iterable[ogr.Geometry], /, **fields: Sequence[Any]) -> None:
-            _add_layer(package, name, list(shapes), fields)
 
-        with package:
-            package.StartTransaction()
-            monitors, masts = city.stations, city.weather_stations
-            add(
-                "stations",
-                map(point, monitors.xy),
-                station=monitors.ids.tolist(),
-                type=monitors.kinds.tolist(),
-            )
-            add("weather_stations", map(point, masts.xy), station=masts.ids.tolist())
-            add(
-                "roads",
-                (line(road.path) for road in layout.roads),
-                kind=[road.kind for road in layout.roads],
-                traffic=[road.traffic for road in layout.roads],
-            )
-            counted = [road for road in layout.roads if road.kind != "street"]
-            counted += [road for road in layout.roads if road.kind == "street"][::40]
-            add(
-                "traffic_counts",
-                (line(road.path).Value(0.4 * length(road.path)) for road in counted),
-                vehicles=[road.traffic for road in counted],
-            )
-            categories = [category for category, places in city.pois.items() for _ in places]
-            add("pois", map(point, np.vstack(list(city.pois.values()))), category=categories)
-            add("parks", map(polygon, layout.parks))
-            add("river", [polygon(layout.water)])
-            add(
-                "population",
-                (polygon(block.outline) for block in layout.blocks),
-                population=[block.population for block in layout.blocks],
-            )
-            add("districts", map(polygon, layout.districts.values()), name=list(layout.districts))
-            add("centre", [polygon(layout.centre)], name=["Centre"])
-            add("boundary", [polygon(layout.boundary)], name=["Simulated city"])
-            ids = [f"A{number + 1:03d}" for number in range(len(city.addresses))]
-            add("addresses", map(point, city.addresses), address=ids)
-            diary = {
-                field: [getattr(stay, field) for stay in stays]
-                for field in ("person", "place", "start", "end")
-            }
-            add("diaries", (point(stay.xy) for stay in stays), **diary)
-            history = {
-                field: [getattr(home, field) for home in city.cohort]
-                for field in ("person", "start", "end", "lmp", "birth")
-            }
-            add("cohort", (point(home.xy) for home in city.cohort), **history)
-            package.CommitTransaction()
+def _columns(rows: Sequence[object], *names: str) -> dict[str, list[Any]]:
+    return {name: [getattr(row, name) for row in rows] for name in names}
 
 
 def _add_layer(
-    package: gdal.Dataset,
-    name: str,
-    shapes: Sequence[ogr.Geometry],
-    fields: Mapping[str, Sequence[Any]],
+    package: gdal.Dataset, name: str, geometries: Iterable[Geometry], /, **fields: Sequence[Any]
 ) -> None:
+    shapes = [ogr.CreateGeometryFromWkb(geometry.wkb) for geometry in geometries]
     kind = shapes[0].GetGeometryType()
     layer = package.CreateLayer(name, crs_tools.reference(CRS), kind, [f"DESCRIPTION={_LABEL}"])
     for field, values in fields.items():

@@ -24,4 +24,5 @@ def sample_city(folder: str | Path, seed: int = 1, progress: Progress | None = N
     >>> airshed.sample_city("city")
     """
     write.refuse_to_replace_real_data(Path(folder))
-    write.write_city(simulate(seed), folder, (progress or Progress.logged()).part(0.3, 0.9))
+    progress = progress or Progress.logged()
+    write.write_city(simulate(seed, progress.part(0, 0.5)), folder, progress.part(0.5, 0.9))

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from osgeo import ogr
 from qgis.core import QgsProcessingException, QgsProject
+from shapely import Point, Polygon
 
 from airshed.algorithms.errors import AirshedError, Cancelled
 from airshed.algorithms.grid.features import read_features
 from airshed.algorithms.grid.raster import Raster
 from airshed.algorithms.progress import Progress
-from airshed.algorithms.simulation import shapes
 from airshed.algorithms.simulation.city import simulate
 from airshed.algorithms.simulation.monitoring import EPISODE, MISSES_WINTER
 from airshed.algorithms.simulation.write import write_city
@@ -35,14 +35,14 @@ def test_a_seed_gives_one_city(city):
 def test_any_seed_gives_a_sound_city(seed):
     city = simulate(seed)
     layout = city.layout
-    boundary = shapes.polygon(layout.boundary)
+    boundary = Polygon(layout.boundary)
     outlines = [layout.water, *layout.parks, *layout.districts.values()]
     outlines += [block.outline for block in layout.blocks]
-    assert all(shapes.polygon(outline).IsValid() for outline in outlines)
+    assert all(Polygon(outline).is_valid for outline in outlines)
     assert len(layout.districts) == 15
-    assert sum(map(shapes.area, layout.districts.values())) == pytest.approx(boundary.Area())
+    assert sum(Polygon(d).area for d in layout.districts.values()) == pytest.approx(boundary.area)
     places = [*city.stations.xy, *city.addresses, *(stay.xy for stay in city.diaries)]
-    assert all(boundary.Contains(shapes.point(xy)) for xy in places)
+    assert all(boundary.contains(Point(xy)) for xy in places)
     means = np.nanmean(city.record.values, axis=0)
     assert 3 < means.min() < means.max() / 2.5 < 35
 
@@ -116,6 +116,8 @@ def test_real_data_is_never_replaced(city, folder, tmp_path):
 
 
 def test_cancel_leaves_nothing(city, tmp_path):
+    with pytest.raises(Cancelled):
+        simulate(1, Progress(is_cancelled=lambda: True))
     with pytest.raises(Cancelled):
         write_city(city, tmp_path, Progress(is_cancelled=lambda: True))
     assert not list(tmp_path.iterdir())
