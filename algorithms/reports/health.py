@@ -6,11 +6,13 @@ from ..grid.features import Features
 from ..maps.exposure.attributes import Attribute
 from ..maps.exposure.health import PER, Impact
 from ..maps.exposure.zone_figures import ZoneFigures
+from ..provenance import Provenance
 from ..quantity import rounded
 from ..risks import INCREMENT
 from ..standards import UNIT
 from . import zones as shared
 from .page import Page, joined
+from .provenance import provenance_section
 from .zones import Cell, about, level_text, people_text, rounded_cell
 
 
@@ -42,7 +44,7 @@ def health_report(
     shared.zone_table(page, figures, names, cells, "cases", caption)
     page.assumptions([*_assumptions(figures, impact), *shared.map_assumptions(air)])
     shared.who_is_counted(page, figures)
-    return page
+    return provenance_section(page, Provenance(tool="healthimpact"))
 
 
 def _pollutant(impact: Impact) -> str:

@@ -11,10 +11,12 @@ from ..maps.exposure.exposure_map import ExposureMap
 from ..maps.exposure.population import PopulationExposure
 from ..models.curves import fourier
 from ..predictors.stations import HOUR_FIELDS
+from ..provenance import Provenance
 from ..quantity import Quantity
 from . import zones as shared
 from .figures import COLOURS, GREY, clock_axis, new_figure, plain
 from .page import Page, significant
+from .provenance import provenance_section
 from .zones import Cell, about, between, level_text, people_text, rounded_cell
 
 _MOST_ZONES_DRAWN = 300
@@ -59,7 +61,7 @@ def population_report(
             _day(result, quantity),
             "Each hour's mean on a typical day, weighted by population, with single zones in grey.",
         )
-    return page
+    return provenance_section(page, Provenance(tool="populationexposure"))
 
 
 def _finding(result: PopulationExposure, air: ExposureMap) -> str:
