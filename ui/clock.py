@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from qgis.PyQt.QtCore import Qt, QTime
 from qgis.PyQt.QtGui import QKeyEvent, QMouseEvent
-from qgis.PyQt.QtWidgets import QHBoxLayout, QSlider, QStyle, QTimeEdit, QVBoxLayout
+from qgis.PyQt.QtWidgets import QSlider, QStyle, QTimeEdit
 
 from ..algorithms.maps.slices import MINUTES_A_DAY
+from .layouts import column, row
 from .player import Player
 
 STEP = 15
@@ -61,12 +62,8 @@ class Clock(Player):
         self.time_box.timeChanged.connect(lambda time: self.set_position(minute_of(time)))
         self._offer_speeds(_SPEEDS, "2 h/s")
 
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(self._button_row(self.time_box))
-        self._slider_row = QHBoxLayout()
-        self._slider_row.addWidget(self.slider)
-        column.addLayout(self._slider_row)
+        self._slider_row = row(self.slider)
+        self.setLayout(column(self._button_row(self.time_box), self._slider_row))
 
     def align_slider(self, left: float, right: float) -> None:
         """Make the handle's middle travel between these margins, as the plot's time line does."""

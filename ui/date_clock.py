@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 from qgis.PyQt.QtCore import QDate, QDateTime, QSignalBlocker, Qt
 from qgis.PyQt.QtGui import QColor, QTextCharFormat
-from qgis.PyQt.QtWidgets import QDateTimeEdit, QVBoxLayout
+from qgis.PyQt.QtWidgets import QDateTimeEdit
 
 from ..algorithms.maps.live_hours import Episode, LiveHours, Overview
 from ..algorithms.measurements.record import HOUR
 from ..processing_provider.outputs.timed_layers import instant_of
 from .instants import clock_of
+from .layouts import column
 from .player import Player, menu_button
 from .record_bar import RecordBar
 
@@ -37,13 +38,7 @@ class DateClock(Player):
         self.bar = RecordBar()
         self.bar.dragged.connect(self._go_to_day)
         self.setFocusProxy(self.bar)
-        self.step_by_day(False)
-
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.time_box)
-        column.addLayout(self._button_row(self.episodes))
-        column.addWidget(self.bar)
+        self.setLayout(column(self.time_box, self._button_row(self.episodes), self.bar))
 
     def show_record(self, hours: LiveHours, daily: Overview, bookmark: str) -> None:
         """At the ``bookmark`` if the record holds it, or else where its worst episode begins."""
@@ -70,8 +65,7 @@ class DateClock(Player):
             self.time_box.setDisplayFormat("yyyy-MM-dd" if by_day else "yyyy-MM-dd  HH:00")
             self.time_box.setTimeSpec(Qt.TimeSpec.UTC)
         self._offer_speeds(*((_DAY_SPEEDS, "2 d/s") if by_day else (_HOUR_SPEEDS, "4 h/s")))
-        if hasattr(self, "hours"):
-            self._show_row()
+        self._show_row()
 
     @property
     def bookmark(self) -> str:

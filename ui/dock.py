@@ -9,7 +9,7 @@ from qgis.gui import QgsDockWidget, QgsMapCanvas, QgsScrollArea
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QSize
 from qgis.PyQt.QtGui import QKeyEvent
-from qgis.PyQt.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QWidget
 
 from ..algorithms.errors import AirshedError
 from ..algorithms.maps.live import LiveFiles
@@ -19,6 +19,7 @@ from .colour_bar import ColourBar
 from .date_clock import DateClock
 from .export_button import ExportButton
 from .jobs import Jobs
+from .layouts import column, row
 from .live_layer import LiveLayer
 from .places import Places
 from .player import Player
@@ -67,26 +68,16 @@ class TimeOfDayDock(QgsDockWidget):
         self.live.restyled.connect(self._show_ramp)
         self.places.dragged.connect(self._drag_to)
         self.places.plot.margins_changed.connect(self.clock.align_slider)
-        self.places.said.connect(self.jobs.say)
+        self.places.remarked.connect(self.jobs.say)
         QgsProject.instance().aboutToBeCleared.connect(self._let_go)
         self.surfaces.refresh()
 
     def _lay_out(self) -> None:
-        row = QHBoxLayout()
-        row.addWidget(self.chooser.box, 1)
-        row.addWidget(self.export)
         self._parts = QWidget()  # which wait while a layer is being opened
-        column = QVBoxLayout(self._parts)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.chooser)
-        column.addLayout(row)
-        for part in (self.legend, self.clock, self.dates):
-            column.addWidget(part)
-        column.addWidget(self.places, 1)
-        outer = QVBoxLayout(self.controls)
-        outer.setContentsMargins(0, 0, 0, 0)
-        outer.addWidget(self.surfaces)
-        outer.addWidget(self._parts, 1)
+        maps = row(self.chooser.box, self.export, growing=self.chooser.box)
+        parts = self.chooser, maps, self.legend, self.clock, self.dates, self.places
+        self._parts.setLayout(column(*parts, growing=self.places))
+        self.controls.setLayout(column(self.surfaces, self._parts, growing=self._parts))
         self.setWidget(_Page(self.welcome, self.controls, self.jobs))
         self.dates.hide()
         self.setFocusProxy(self.clock)
@@ -231,7 +222,8 @@ class TimeOfDayDock(QgsDockWidget):
         saved.write(saved.VIEW, view.key)
         self.clock.setVisible(not view.is_dated)
         self.dates.setVisible(view.is_dated)
-        self.dates.step_by_day(view.by_day)
+        if view.is_dated:
+            self.dates.step_by_day(view.by_day)
         self.setFocusProxy(self.player)
         self.places.show_plotted(subject.plotted(view), self.player.position)
         self._link.link(self.player, subject.hours, view.is_dated)
@@ -286,10 +278,10 @@ class _Page(QgsScrollArea):
     def __init__(self, *parts: QWidget) -> None:
         super().__init__()
         content = QWidget()
-        column = QVBoxLayout(content)
-        column.setContentsMargins(6, 6, 6, 6)
+        content.setLayout(layout := column())
+        layout.setContentsMargins(6, 6, 6, 6)
         for part in parts:
-            column.addWidget(part, int(part is not parts[-1]))
+            layout.addWidget(part, int(part is not parts[-1]))
         self.setWidget(content)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)

@@ -17,10 +17,11 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QLabel, QProgressBar, QToolButton, QWidget
 
 from ..algorithms.errors import AirshedError, Cancelled
 from ..algorithms.progress import Progress
+from .layouts import column, row
 
 _FLAGS = QgsTask.Flag.CanCancel | QgsTask.Flag.Silent  # the strip says when a task is done
 
@@ -66,14 +67,8 @@ class Jobs(QWidget):
         self._bar.setFixedHeight(5)
         self.dismiss = QToolButton(text="×", autoRaise=True)
         self.dismiss.clicked.connect(self.cancel)
-        row = QHBoxLayout()
-        row.addWidget(self.label, 1)
-        row.addWidget(self.dismiss)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(row)
-        column.addWidget(self._bar)
+        self.setLayout(column(row(self.label, self.dismiss, growing=self.label), self._bar))
+        self.layout().setSpacing(2)
         self.say("")
 
     def say(self, text: str, link: str = "", on_link: Callable[[], object] = bool) -> None:

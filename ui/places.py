@@ -10,13 +10,14 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QToolButton, QWidget
 
 from ..algorithms.errors import AirshedError
 from ..algorithms.grid.crs import transform
 from ..algorithms.palettes import COLOURS
 from .curve_key import CurveKey
 from .curve_plot import Axis, Curve, CurvePlot
+from .layouts import column, row
 from .map_picker import MapPicker, Marks
 from .plotted import Plotted
 
@@ -24,18 +25,19 @@ _COLOURS = COLOURS[:6]  # the others are black and grey
 _SNAP_LINES = 0.6  # how near a station a click must be, in lines of text
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Place:
     xy: np.ndarray  # (1, 2)
     crs: str
     colour: str
     name: str
+    curve: Curve | None = None  # on what is plotted now
 
 
 class Places(QWidget):
     """Places stay when the surface changes, so that models can be compared. They are not saved."""
 
-    said = pyqtSignal(str)  # why a place has no curve, or nothing
+    remarked = pyqtSignal(str)  # why a place has no curve, or nothing
     dragged = pyqtSignal(int)  # to this position of the clock
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
@@ -61,22 +63,17 @@ class Places(QWidget):
         self.clear_button = QToolButton(text="Clear")
         self.clear_button.clicked.connect(self.clear)
 
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.pick_button)
-        buttons.addWidget(self.clear_button)
-        buttons.addStretch()
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.plot, 1)
-        column.addWidget(self.key)
-        column.addLayout(buttons)
-        column.addStretch()
+        buttons = row(self.pick_button, self.clear_button, None)
+        self.setLayout(column(self.plot, self.key, buttons, None, growing=self.plot))
 
     def show_plotted(self, plotted: Plotted | None, position: int = 0) -> None:
         self._plotted, self._position = plotted, position
         if plotted is None:
             self._places = []
             self.set_picking(False)
+        else:
+            for place in self._places:
+                place.curve = self._curve(plotted, place)
         self._refresh(plotted.axis_around(plotted.time_of(position)) if plotted else None)
         self.show_position(position)
 
@@ -118,10 +115,11 @@ class Places(QWidget):
         names = (f"Place {number}" for number in count(1))
         name = next(name for name in names if name not in [place.name for place in kept])
         place = _Place(xy, crs, colour, name)
-        if self._curve(plotted, place) is None:
-            self.said.emit("The surface has no value there.")
+        place.curve = self._curve(plotted, place)
+        if place.curve is None:
+            self.remarked.emit("The surface has no value there.")
         else:
-            self.said.emit("")
+            self.remarked.emit("")
             self._places = [*kept, place]
             self._refresh()
 
@@ -156,13 +154,13 @@ class Places(QWidget):
         try:
             return plotted.curve(place.xy, place.crs, place.name, place.colour)
         except AirshedError as error:
-            self.said.emit(str(error))
+            self.remarked.emit(str(error))
             return None
 
     def _refresh(self, axis: Axis | None = None) -> None:
         plotted, curves = self._plotted, []
         if plotted is not None:
-            found = (self._curve(plotted, place) for place in self._places)
+            found = (place.curve for place in self._places)
             curves = [Curve("Map average", None, plotted.average), *filter(None, found)]
         self.plot.show_curves(curves, axis or self.plot.axis)
         self.key.show_curves(curves, plotted.unit if plotted else "")

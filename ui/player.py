@@ -7,9 +7,10 @@ from functools import partial
 
 from qgis.PyQt.QtCore import QElapsedTimer, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent
-from qgis.PyQt.QtWidgets import QDateTimeEdit, QHBoxLayout, QMenu, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import QBoxLayout, QDateTimeEdit, QMenu, QToolButton, QWidget
 
 from . import glyphs
+from .layouts import row
 
 _TICK_MILLISECONDS = 33
 
@@ -40,7 +41,7 @@ class Player(QWidget):
         self.forward.clicked.connect(lambda: self.press(Qt.Key.Key_Right))
         self.play_button = glyphs.GlyphButton(glyphs.PLAY, "Play (Space)")
         self.play_button.setIconSize(self.back.iconSize() * 1.5)
-        self.play_button.clicked.connect(self.toggle)
+        self.play_button.clicked.connect(lambda: self.press(Qt.Key.Key_Space))
         self.speed = menu_button("", "How much time plays in a second")
         self._speeds: Mapping[str, float] = {}
 
@@ -63,16 +64,10 @@ class Player(QWidget):
     def _after_key(self, key: int) -> int | None:
         raise NotImplementedError
 
-    def _button_row(self, first: QWidget) -> QHBoxLayout:
-        row = QHBoxLayout()
-        row.setSpacing(0)
-        row.addWidget(first)
-        row.addStretch()
-        for button in (self.back, self.play_button, self.forward):
-            row.addWidget(button)
-        row.addStretch()
-        row.addWidget(self.speed)
-        return row
+    def _button_row(self, first: QWidget) -> QBoxLayout:
+        buttons = row(first, None, self.back, self.play_button, self.forward, None, self.speed)
+        buttons.setSpacing(0)
+        return buttons
 
     def _offer_speeds(self, speeds: Mapping[str, float], usual: str) -> None:
         """In steps a second."""
@@ -112,16 +107,10 @@ class Player(QWidget):
             self._timer.stop()
             self.play_button.show_glyph(glyphs.PLAY, "Play (Space)")
 
-    def toggle(self) -> None:
-        if self.is_playing:
-            self.pause()
-        else:
-            self.play()
-
     def press(self, key: int) -> bool:
         """Whether the key means anything."""
         if key == Qt.Key.Key_Space:
-            self.toggle()
+            (self.pause if self.is_playing else self.play)()
         elif (position := self._after_key(key)) is not None:
             self.go_to(position)
         else:

@@ -11,9 +11,9 @@ from qgis.core import QgsProcessingUtils
 from ..algorithms.errors import AirshedError
 from ..algorithms.grid.geotiff import colour_range
 from ..algorithms.grid.raster import Raster
-from ..algorithms.maps.dated_surface import is_dated
+from ..algorithms.maps.dated_surface import DatedSurface, is_dated
 from ..algorithms.maps.live import LiveFiles
-from ..algorithms.maps.live_hours import LiveHours, Overview
+from ..algorithms.maps.live_hours import LiveHours, MappedHours, ModelledHours, Overview
 from ..algorithms.maps.slices import clock
 from ..algorithms.maps.surface import Surface, surface_metadata
 from ..algorithms.maps.whole_day import sampled_curves, shrunk
@@ -49,9 +49,10 @@ class Subject:
             self.unlike = float(shrunk(flags, 256).cells.mean())
             progress.check()
             self.files = _up_to_date(self.files)
-        if self.files is None or is_dated(self.raster):
-            self.hours = LiveHours.open(self.raster.path, self.raster.name)
-            self.overviews = self.hours.overviews(progress)
+            self.hours = ModelledHours(DatedSurface.of(surface)) if is_dated(self.raster) else None
+        else:
+            self.hours = MappedHours(self.raster)
+        self.overviews = self.hours.overviews(progress) if self.hours else ()
 
     @property
     def views(self) -> list[View]:
@@ -60,10 +61,6 @@ class Subject:
             for view in views.VIEWS
             if (self.files or not view.file) and (self.hours or not view.is_dated)
         ]
-
-    @property
-    def unit(self) -> str:
-        return (self.hours or self._surface).quantity.unit
 
     def title(self, view: View, position: int) -> str:
         quantity = (self.hours or self._surface).quantity
@@ -75,14 +72,15 @@ class Subject:
 
     def scale(self, view: View) -> tuple[float, float, str]:
         """Low, high and unit."""
+        unit = (self.hours or self._surface).quantity.unit
         if view is views.PEAK:
             return 0, 24, "h"
         if view is views.DIFFERENCE:
             departures = self.curves - self.curves.mean(axis=1, keepdims=True)
             _, widest = colour_range(np.abs(departures)[:, ::15])
-            return -widest, widest, self.unit
+            return -widest, widest, unit
         scaled = self.overviews[view.by_day] if view.is_dated else self._surface
-        return *scaled.colour_range, self.unit
+        return *scaled.colour_range, unit
 
     def plotted(self, view: View) -> Plotted:
         if view.is_dated and self.hours is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from html import escape
 
 from qgis.core import QgsLayerTreeNode, QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
@@ -81,7 +82,7 @@ class SurfaceBox(QComboBox):
         wishes = [*wishes, *added[::-1], before] if is_new else [*added[::-1], *wishes, before]
         rows = (self.findData(wish) for wish in wishes if wish)
         self.setCurrentIndex(next((row for row in rows if row >= 0), self.count() - 1))
-        self.setToolTip(self.currentText())
+        self.setToolTip(f"<qt>{escape(self.currentText())}</qt>")
         if is_new or added or self.currentData() != before or self._is_ticked_again():
             self.chosen.emit()
         else:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QSizePolicy, QToolButton, QWidget
 
+from .layouts import row
 from .views import TIME, View
 
 _WHY_NOT = (
@@ -27,17 +28,15 @@ class ViewChooser(QWidget):
         self._views: Sequence[View] = ()
         self.box = QComboBox(accessibleName="Map to show")
         self.box.setMinimumWidth(1)
-        self.box.activated.connect(lambda row: self._choose(self._of(self.view.is_dated)[row]))
+        self.box.activated.connect(lambda n: self._choose(self._of(self.view.is_dated)[n]))
         self.usual, self.real = QToolButton(text="Usual day"), QToolButton(text="Real dates")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
+        self.setLayout(row(self.usual, self.real))
+        self.layout().setSpacing(0)
         for is_dated, button in ((False, self.usual), (True, self.real)):
             button.setCheckable(True)
             button.setAutoExclusive(True)
             button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             button.clicked.connect(partial(self._switch, is_dated))
-            row.addWidget(button)
 
     def offer(self, views: Sequence[View], key: str) -> None:
         """With the view of that key if it is among them, or else the first."""

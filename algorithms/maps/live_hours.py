@@ -10,6 +10,7 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from osgeo import gdal
 
 from ..errors import AirshedError
 from ..grid.gdal_errors import gdal_errors
-from ..grid.geotiff import START_KEY, colour_range
+from ..grid.geotiff import START_KEY, TITLE_KEY, colour_range
 from ..grid.grid import Grid
 from ..grid.raster import Raster
 from ..measurements.record import DAY, HOUR, Record
@@ -28,11 +29,11 @@ from ..models.dated.timeline import Timeline, rows_of
 from ..progress import Progress
 from ..quantity import Quantity
 from .dated_surface import DatedSurface
-from .surface import surface_metadata
 from .whole_day import shrunk
 
 _KEPT_PLACES = 6_000_000  # the pixels of a 4K screen's map, about 400 MB
 _SAMPLED_VALUES = 10_000_000  # places × hours, behind the map's average and colour scale
+_CELLS_A_READ = 20_000_000  # few enough for cancel to answer
 _EPISODE_PERCENTILE = 90
 
 
@@ -71,13 +72,6 @@ class LiveHours(ABC):
     quantity: Quantity
     timeline: Timeline
     absent: str  # why an hour has no values
-
-    @staticmethod
-    def open(path: str, name: str = "") -> LiveHours:
-        raster = Raster.open(path, name)
-        if surface_metadata(raster):
-            return ModelledHours(DatedSurface.open(path, name))
-        return MappedHours(raster)
 
     @abstractmethod
     def at_point(self, xy: np.ndarray, crs: str, by_day: bool) -> PlaceSeries: ...
@@ -256,14 +250,14 @@ class MappedHours(LiveHours):
 
     def __init__(self, raster: Raster) -> None:
         self.raster = raster
-        name = re.split(r" \(|,| from ", Raster.open(raster.path).name)[0]
-        self.quantity = Quantity(name, raster.bands[0].unit)
         with gdal_errors(f"read “{raster.name}”"):
             dataset = gdal.Open(raster.path)
+            title = dataset.GetMetadataItem(TITLE_KEY) or Path(raster.path).stem
             starts = [
                 dataset.GetRasterBand(band.number).GetMetadataItem(START_KEY) or "NaT"
                 for band in raster.bands
             ]
+        self.quantity = Quantity(re.split(r" \(|,| from ", title)[0], raster.bands[0].unit)
         try:
             times = np.array(starts, "datetime64[m]")
         except ValueError:
@@ -286,14 +280,15 @@ class MappedHours(LiveHours):
         return bands.mean(axis=0).reshape(shape)
 
     def _sample(self, places: int, progress: Progress) -> np.ndarray:
-        grid = self.raster.grid
-        shape, bands = (min(grid.height, 64), min(grid.width, 64)), []
-        for number in self._numbers.values():
-            progress.check()
-            bands.append(self._read(grid, shape, [number])[0])
+        grid, numbers = self.raster.grid, list(self._numbers.values())
+        shape = min(grid.height, 64), min(grid.width, 64)
+        # Many bands a read, since each opening of the file takes time for every band in it.
+        step = max(1, _CELLS_A_READ // grid.size)
+        starts = progress.each(range(0, len(numbers), step))
+        bands = np.vstack([self._read(grid, shape, numbers[n : n + step]) for n in starts])
         cells = _spread_over(bands[0], places)
         values = np.full((len(cells), len(self.timeline)), np.nan, np.float32)
-        values[:, self._rows] = np.array(bands).T[cells]
+        values[:, self._rows] = bands.T[cells]
         return values
 
 

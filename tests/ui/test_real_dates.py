@@ -26,7 +26,10 @@ from qgis.PyQt.QtCore import QDate, QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 
 from airshed.algorithms.grid.grid import Grid
-from airshed.algorithms.maps.live_hours import Episode, LiveHours
+from airshed.algorithms.grid.raster import Raster
+from airshed.algorithms.maps.dated_surface import DatedSurface
+from airshed.algorithms.maps.live_hours import Episode, MappedHours, ModelledHours
+from airshed.algorithms.progress import Progress
 from airshed.ui import views
 from airshed.ui.record_bar import RecordBar
 from airshed.ui.subject import Subject
@@ -370,6 +373,15 @@ def test_loaded_hourly_maps_take_over_the_dock_and_the_controller(desktop, dock,
     assert desktop.canvas.layers() == [dock.live.layer]
 
 
+def test_hourly_maps_are_not_opened_anew_for_each_hour(episode, monkeypatch):
+    hours, opened, open_ = MappedHours(Raster.open(episode)), [], gdal.Open
+    means = np.nanmean(gis.read_raster(episode)[0], axis=(1, 2))
+    monkeypatch.setattr(gdal, "Open", lambda path: opened.append(path) or open_(path))
+    hourly, _ = hours.overviews(Progress())
+    assert len(opened) == 1
+    np.testing.assert_allclose(hourly.average[hours.timeline.measured], means, rtol=1e-4)
+
+
 @pytest.mark.parametrize("view", [views.HOUR, views.DAY])
 def test_a_moved_project_reopens_as_it_was(desktop, dock, town, surface, tmp_path, view):
     go(dock, "2024-04-03T17:00")
@@ -433,7 +445,7 @@ def test_export(desktop, dock, town, tmp_path):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_any_view_of_the_map_has_the_values_of_its_cells(town, seed):
-    random, hours = np.random.default_rng(seed), LiveHours.open(town.surface)
+    random, hours = np.random.default_rng(seed), ModelledHours(DatedSurface.open(town.surface))
     left, top = np.array([gis.WEST, NORTH]) + random.uniform(-3000, 3000, 2)
     pixels = Grid(gis.UTM, left, top, *random.uniform(0.2, 1, 2) * CELL, 50, 45)
     expected = hours.dated.hours.hourly(

@@ -20,6 +20,7 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QVBoxLayout, QWidget
 
 from ...processing_provider.dialogs.parameters import matrix_texts
+from ..layouts import column
 from .chosen import Chosen, chosen_layer
 from .rows import SourceRows
 from .table import OptionsTable
@@ -48,9 +49,7 @@ class OptionsWrapper(QgsAbstractProcessingParameterWidgetWrapper):
         is_batch = self.type() == QgsProcessingGui.WidgetType.Batch
         # QGIS 3 cuts the returned widget off from its Python half, so that one is a bare frame.
         frame = QWidget()
-        layout = QVBoxLayout(frame)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._button() if is_batch else self.table)
+        frame.setLayout(column(self._button() if is_batch else self.table))
         return frame
 
     def _button(self) -> QPushButton:
@@ -113,8 +112,8 @@ class OptionsWrapper(QgsAbstractProcessingParameterWidgetWrapper):
 
     def _summarise(self) -> None:
         if self.button is not None:
-            said = [row.weight or row.classes or row.label or row.sign for row in self.rows.rows]
-            self.button.setText(", ".join(filter(None, said)).replace("&", "&&") or "Set…")
+            given = [row.weight or row.classes or row.label or row.sign for row in self.rows.rows]
+            self.button.setText(", ".join(filter(None, given)).replace("&", "&&") or "Set…")
 
 
 def _items(value: Any) -> list[Any]:
@@ -135,5 +134,5 @@ def _beside(widget: QWidget) -> dict[str, Callable[[], Any]]:
 
 def _names(columns: list[Any]) -> list[str]:
     """The model builder has them as one text."""
-    texts = (column for column in columns if isinstance(column, str))
+    texts = (each for each in columns if isinstance(each, str))
     return [name.strip() for text in texts for name in text.split(";") if name.strip()]
