@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -130,7 +131,7 @@ def read_features(
         rows = len(next(iter(columns.values()), []))
         nothing = np.empty(0, dtype=object)
         table = pd.DataFrame(
-            {f: columns.get(f, nothing) for f in chosen}, index=pd.RangeIndex(rows)
+            {f: columns.get(f, nothing) for f in chosen}, index=pd.RangeIndex(rows), copy=False
         )
         shapes = columns.get(source.GetGeometryColumn() or "wkb_geometry", nothing)
         reference = source.GetSpatialRef()
@@ -138,26 +139,35 @@ def read_features(
         return Features(name, crs, table, shapes if geometry else None)
 
 
-def _read_columns(source: ogr.Layer, progress: Progress) -> dict[str, np.ndarray]:
+def _read_columns(source: ogr.Layer, progress: Progress) -> dict[str, Any]:
     texts = {field.GetName() for field in source.schema if field.GetType() == ogr.OFTString}
-    pieces: dict[str, list[np.ndarray]] = {}
+    pieces: dict[str, list[Any]] = {}
     for batch in source.GetArrowStreamAsNumPy():
         progress.check()
         for name, values in batch.items():
-            pieces.setdefault(name, []).append(_copied(values, name in texts))
-    return {name: _unmasked(np.ma.concatenate(parts)) for name, parts in pieces.items()}
+            pieces.setdefault(name, []).append((_decoded if name in texts else _copied)(values))
+    return {
+        name: pd.concat(parts, ignore_index=True)
+        if name in texts
+        else _unmasked(np.ma.concatenate(parts))
+        for name, parts in pieces.items()
+    }
 
 
-def _copied(values: np.ndarray, is_text: bool) -> np.ndarray:
+def _decoded(values: np.ndarray) -> pd.Series:
+    """In pandas' own type for text, which takes seconds to make from a whole column at once."""
+    codes, distinct = pd.factorize(np.ma.getdata(values).astype(object))
+    codes[np.ma.getmaskarray(values)] = -1
+    texts = pd.Series([*(t.decode() if isinstance(t, bytes) else t for t in distinct), "", None])
+    return pd.Series(texts.array.take(codes))
+
+
+def _copied(values: np.ndarray) -> np.ndarray:
     """A batch's memory is reused."""
     data = np.ma.getdata(values)
     if data.dtype.kind == "M":  # dates; times are read by _read_times
         codes, days = pd.factorize(data.astype("datetime64[D]").astype(np.int64))
         data = np.datetime_as_string(days.astype("datetime64[D]")).astype(object)[codes]
-    elif is_text:
-        codes, distinct = pd.factorize(data.astype(object))
-        decoded = [t.decode() if isinstance(t, bytes) else t for t in distinct]
-        data = np.array([*decoded, None], dtype=object)[codes]
     return np.ma.array(data, mask=np.ma.getmask(values), copy=True)
 
 

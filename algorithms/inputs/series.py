@@ -237,7 +237,9 @@ def _with_places(
         raise AirshedError(f"“{source.name}” has no features.")
     if xy is None:
         return layer, None
+    progress.check()
     station, ids = station_codes(layer.column(fields[0]))
+    progress.check()
     places = StationPlaces.from_rows(ids, station, xy, layer.crs, progress)
     return layer, places if len(places.ids) else None
 

@@ -53,22 +53,22 @@ class TableFile(Layer):
         sheet = next((each for each in sheets if not tab or each.tab in (tab, "")), None)
         if sheet is None:
             raise AirshedError(f"{Path(path).name} has no sheet “{tab}” with anything in it.")
+        progress.check()
         head = sheet.rows(0, HEAD_ROWS)
         header = _header_row(head)
         filled = [_is_filled(column) for column in sheet.columns]
-        rows = np.flatnonzero(np.any(filled, axis=0))
-        self._rows = rows[rows > header]
+        self._rows = np.any(filled, axis=0)
+        self._rows[: header + 1] = False
         self._columns: dict[str, Cells] = {}
         for number, (field, column) in enumerate(zip(head[header], sheet.columns), 1):
-            if field or filled[number - 1][self._rows].any():
+            if field or (filled[number - 1] & self._rows).any():
                 field = field or f"field_{number}"
                 self._columns[f"{field}_{number}" if field in self._columns else field] = column
         self.field_names = list(self._columns)
 
     def _read(self, fields: list[str], geometry: bool, progress: Progress) -> Features:
-        table = pd.DataFrame(
-            {field: self._column(field) for field in fields}, pd.RangeIndex(len(self._rows))
-        )
+        columns = {field: self._column(field, progress) for field in fields}
+        table = pd.DataFrame(columns, pd.RangeIndex(np.count_nonzero(self._rows)), copy=False)
         points = point_geometries(self.points([], progress).xy) if geometry else None
         return Features(self.name, self.crs, table, points)
 
@@ -81,7 +81,8 @@ class TableFile(Layer):
                 rows.table[field] = rows.table[field].astype(object)
         return rows
 
-    def _column(self, field: str) -> np.ndarray | pd.Categorical:
+    def _column(self, field: str, progress: Progress) -> np.ndarray | pd.Categorical:
+        progress.check()
         cells = self._columns[field][self._rows]
         if cells.numbers is not None and _are_plain_numbers(cells.texts.tolist()):
             written = np.array([float(text or "nan") for text in cells.texts])[cells.codes]

@@ -35,11 +35,16 @@ class StationPlaces:
         cls, ids: np.ndarray, station: np.ndarray, xy: np.ndarray, crs: str, progress: Progress
     ) -> StationPlaces:
         """From rows that point into ``ids``. A station at several places gets its commonest."""
-        known = np.isfinite(xy).all(axis=1) & (station >= 0)
-        rows = pd.DataFrame({"station": station[known], "x": xy[known, 0], "y": xy[known, 1]})
-        seen = (
-            rows.groupby(["station", "x", "y"]).size().sort_values(ascending=False, kind="stable")
-        )
+        # A station's rows mostly follow one another.
+        x, y = xy.T
+        moves = (station[1:] != station[:-1]) | (x[1:] != x[:-1]) | (y[1:] != y[:-1])
+        first = np.flatnonzero(np.append(len(station) > 0, moves))
+        runs = pd.DataFrame({"station": station[first], "x": x[first], "y": y[first]})
+        runs["rows"] = np.diff(first, append=len(station))
+        progress.check()
+        runs = runs[np.isfinite(runs["x"] + runs["y"]) & (runs["station"] >= 0)]
+        seen = runs.groupby(["station", "x", "y"])["rows"].sum()
+        seen = seen.sort_values(ascending=False, kind="stable")
         places = seen.index.to_frame(index=False)
         if places["station"].duplicated().any():
             lon_lat = pd.DataFrame(transform(places[["x", "y"]].to_numpy(), crs, LON_LAT))
