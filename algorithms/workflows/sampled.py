@@ -66,31 +66,15 @@ def monitors_and_samples(
 
 def sampled_sites(monitors: Monitors, samples: Samples, placing: Placing) -> Placed:
     """Its stations are every site, with no values yet."""
-    request, type_field, progress = placing.request, placing.type_field, placing.progress
-    columns = columns_of(placing.sources)
-    wanted, reading = [*columns, *filter(None, [type_field])], progress.part(0, 0.1)
-    reference = None if monitors is None else _read(monitors, request, wanted, reading)
-    own = _read(samples, request, wanted, reading, reference.record if reference else None)
-    parts, quantity = [reference, own] if reference else [own], own.placed.quantity
-    if reference is not None:
-        quantity = check_comparable(reference.placed.quantity, quantity)
-    input_crs = parts[0].placed.crs
-    xy = np.vstack([transform(p.placed.xy, p.placed.crs, input_crs) for p in parts])
-    crs, ids = (
-        request.working_crs(input_crs, xy, "SAMPLES"),
-        np.concatenate([p.placed.ids for p in parts]),
-    )
-    table = Features("SAMPLES", crs, _joined_fields(parts, columns, type_field), None)
-    monitor_count = len(ids) - len(own.placed.ids)
-    site = _sites(ids, on_globe(xy, input_crs), monitor_count, table, columns, progress)
+    progress, reading = placing.progress, placing.progress.part(0, 0.1)
+    wanted = [*columns_of(placing.sources), *filter(None, [placing.type_field])]
+    reference = None if monitors is None else _read(monitors, placing.request, wanted, reading)
+    own = _read(samples, placing.request, wanted, reading, reference.record if reference else None)
+    parts = [reference, own] if reference else [own]
+    stations, table, site = _one_list(parts, placing)
+    placed = placing.place(stations, table, parts[0].placed.crs)
 
-    rows, xy = np.unique(site), transform(xy, input_crs, crs)
-    limits.STATIONS.check(len(rows), "Filter SAMPLES to the study area.")
-    rows = rows[np.lexsort(xy[rows].T[::-1])]
-    stations = Stations(ids[rows], xy[rows], crs, np.zeros(len(rows)), quantity, rows)
-    placed = placing.place(stations, table, input_crs)
-
-    number = np.full(len(ids), -1)
+    number = np.full(len(site), -1)
     number[placed.stations.rows] = np.arange(len(placed.stations))
     observations = _observations(reference, own, number[site], placed.stations, progress)
     kept = np.unique(observations["site"])
@@ -100,9 +84,6 @@ def sampled_sites(monitors: Monitors, samples: Samples, placing: Placing) -> Pla
     span = Span.between(*observations.steps.edges[[measured[0], measured[-1] + 1]])
     if reference and reference.stations and reference.stations.span.period:
         span = reference.stations.span
-    if type_field:  # a site's kind is the first that any of its stations has
-        texts = pd.Series(table.texts(type_field)).replace("", None)
-        table = replace(table, table=texts.groupby(site).transform("first").to_frame(type_field))
     return replace(
         placing.with_kinds(placed, table),
         stations=replace(placed.stations, span=span),
@@ -164,23 +145,33 @@ def _joined_fields(parts: Sequence[_Part], columns: Sequence[str], kind: str) ->
     return pd.concat(tables, ignore_index=True)
 
 
-def _sites(
-    ids: np.ndarray,
-    points: np.ndarray,
-    monitor_count: int,
-    table: Features,
-    columns: Sequence[str],
-    progress: Progress,
-) -> np.ndarray:
-    """For each station, the one that stands for its site: a monitor, if there is one."""
+def _one_list(parts: Sequence[_Part], placing: Placing) -> tuple[Stations, Features, np.ndarray]:
+    """A station a site, all stations' fields, and for each the row that stands for its site.
+
+    That is a monitor's, if the site has one. The last of ``parts`` is the samples.
+    """
+    first, own, type_field = parts[0].placed, parts[-1].placed, placing.type_field
+    quantity = check_comparable(first.quantity, own.quantity)
+    ids, columns = np.concatenate([p.placed.ids for p in parts]), columns_of(placing.sources)
+    xy = np.vstack([transform(p.placed.xy, p.placed.crs, first.crs) for p in parts])
+    crs = placing.request.working_crs(first.crs, xy, "SAMPLES")
+    table = Features("SAMPLES", crs, _joined_fields(parts, columns, type_field), None)
+
     site = np.arange(len(ids))
     predictors = np.reshape([table.numbers(column) for column in columns], (-1, len(ids))).T
-    rank = np.column_stack([np.ones(len(ids)), np.where(site < monitor_count, 1, np.nan)])
-    for twins in find_twins(ids, points, rank, Progress(), predictors):
+    rank = np.column_stack([np.ones(len(ids)), np.where(site < len(ids) - len(own.ids), 1, np.nan)])
+    for twins in find_twins(ids, on_globe(xy, first.crs), rank, Progress(), predictors):
         site[twins.monitors] = twins.monitors[0]
-    if (count := len(np.unique(site))) < len(ids):
-        progress.info(f"The {len(ids):,} stations stand at {count:,} sites.")
-    return site
+    if type_field and type_field not in columns:  # a site's is the first that a station there has
+        texts = pd.Series(table.texts(type_field)).replace("", None)
+        table.table[type_field] = texts.groupby(site).transform("first")
+
+    rows, xy = np.unique(site), transform(xy, first.crs, crs)
+    if len(rows) < len(ids):
+        placing.progress.info(f"The {len(ids):,} stations stand at {len(rows):,} sites.")
+    limits.STATIONS.check(len(rows), "Filter SAMPLES to the study area.")
+    rows = rows[np.lexsort(xy[rows].T[::-1])]
+    return Stations(ids[rows], xy[rows], crs, np.zeros(len(rows)), quantity, rows), table, site
 
 
 def _observations(
