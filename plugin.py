@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsApplication, QgsProcessingException, QgsProject
+from qgis.core import QgsApplication, QgsProcessingException, QgsProject, QgsTask
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
@@ -27,6 +28,8 @@ class AirshedPlugin:
         self.action: QAction | None = None
         self.share_action: QAction | None = None
         self.dock: TimeOfDayDock | None = None
+        self._loading: QgsTask | None = None
+        self._is_loaded = False
 
     def initProcessing(self) -> None:
         """qgis_process calls only this."""
@@ -45,7 +48,7 @@ class AirshedPlugin:
         self.action.setObjectName("AirshedTimeOfDayAction")
         self.action.setToolTip("Airshed: play the usual day or real dates")
         self.action.setCheckable(True)
-        self.action.triggered.connect(self.show_dock)
+        self.action.triggered.connect(self._toggle_dock)
         self.iface.addToolBarIcon(self.action)
         self.iface.addPluginToMenu(_MENU, self.action)
         self.share_action = QAction("Share One Colour Scale", self.iface.mainWindow())
@@ -55,6 +58,25 @@ class AirshedPlugin:
         QgsProject.instance().layerWasAdded.connect(timed_layers.switch_on)
         self.iface.projectRead.connect(self._resume)
         self._resume()
+
+    def _toggle_dock(self, shown: bool) -> None:
+        """The first time, pandas and scipy can take seconds to load. The window does not wait."""
+        if self.dock is not None or self._is_loaded:
+            self.show_dock(shown)
+        elif self._loading is None:
+            self._loading = QgsTask.fromFunction(
+                "Loading Airshed",
+                lambda _: import_module(".algorithms.maps.live_hours", __package__),
+                on_finished=self._loaded,
+                flags=QgsTask.Flag.Silent,
+            )
+            QgsApplication.taskManager().addTask(self._loading)
+
+    def _loaded(self, *_outcome: object) -> None:
+        """If a package is missing, ``show_dock`` finds that too, and says so."""
+        self._is_loaded = True
+        if self.action is not None and self.action.isChecked():
+            self.show_dock()
 
     def show_dock(self, shown: bool = True) -> None:
         if self.dock is None and self.action is not None:

@@ -103,6 +103,7 @@ class Desktop(QMainWindow):
 
     def open_dock(self):
         self.toolbar.actions()[0].trigger()
+        wait_until(lambda: self.plugin.dock is not None)
         self.settle()
         return self.plugin.dock
 

@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+import threading
+from types import ModuleType
 
 import gis
 import numpy as np
@@ -433,6 +435,24 @@ def test_unloading_while_it_plays_and_works(desktop, surface):
     assert not desktop.toolbar.actions() + desktop.menu.actions()
     assert_shows(desktop, layer, planted.value(PLACES, [minute / 60]))
     desktop.add(surface)
+
+
+def test_the_science_loads_in_the_background_and_a_missing_package_is_named(desktop, monkeypatch):
+    threads = []
+
+    def load(*_):
+        threads.append(threading.current_thread())
+        raise ModuleNotFoundError(name="pandas")
+
+    monkeypatch.setattr("airshed.plugin.import_module", load)
+    with monkeypatch.context() as missing:
+        missing.setitem(sys.modules, "airshed.ui.dock", without_pandas := ModuleType("dock"))
+        without_pandas.__getattr__ = load
+        desktop.plugin.action.trigger()
+        wait_until(desktop.messages.items)
+    assert "pip install pandas" in desktop.messages.currentItem().text()
+    assert threads[0] is not threading.main_thread()
+    assert desktop.open_dock().welcome.isVisible()
 
 
 def test_a_closed_dock_leaves_a_new_surface_alone(desktop, surface):
