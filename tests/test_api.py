@@ -96,6 +96,20 @@ def test_a_misspelt_choice_is_an_error(call, examples):
         call(examples)
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"method": "idw", "power": -2},
+        {"method": "idw", "power": 40},
+        {"method": "spline", "penalty": -1},
+        {"nugget": -1, "partial_sill": 5, "range": 900},
+    ],
+)
+def test_a_number_that_the_dialog_would_refuse_is_an_error(given, examples):
+    with pytest.raises(airshed.AirshedError, match="(POWER|PENALTY|NUGGET) must be"):
+        airshed.interpolate(examples["curves"], **given)
+
+
 def test_time_slices_need_no_scipy():
     """Importing it would take most of a small job's time through qgis_process."""
     code = "import sys, airshed; airshed.time_slices; print(*sys.modules)"

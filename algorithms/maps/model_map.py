@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +87,25 @@ def cell_job(
     return job
 
 
+def coarse_map(
+    predictors: Predictors,
+    recipes: tuple[Recipe, ...],
+    area: Area,
+    bands: int,
+    evaluate: Callable[[Sites], Sequence[np.ndarray]],
+    progress: Progress,
+    cells_a_side: int,
+) -> Preview:
+    """The same in memory, on few enough cells for a figure."""
+    grid = area.grid
+    cell = grid.cell_x * max(1.0, max(grid.shape) / cells_a_side)
+    coarse = replace(area, grid=Grid.covering(grid.bounds, cell, grid.crs))
+    if not np.any(coarse.inside(coarse.grid)):  # a thin mask can miss every coarse cell
+        coarse = Area(coarse.grid)
+    job = cell_job(predictors, recipes, coarse, bands, evaluate, progress, cells_at_once=4096)
+    return Preview(coarse.grid, job(coarse.grid))
+
+
 def write_model_map(
     path: str | Path | None,
     model: Method,
@@ -94,7 +113,7 @@ def write_model_map(
     stations: Stations,
     area: Area,
     progress: Progress,
-    made: Provenance | None = None,
+    made: Provenance,
     uncertainty_path: str | Path | None = None,
     flags_path: str | Path | None = None,
     hours: Record | None = None,
@@ -103,28 +122,15 @@ def write_model_map(
 
     ``hours`` names the real hours that ``model`` predicts, each of which gets a band.
     """
-    made = made or Provenance(model.kind)
+    archive = None
     if hours is None and isinstance(model, DatedBlend):
-        with staged(path) if path else nullcontext() as stage:
-            summary = write_model_map(
-                stage,
-                model.usual_,
-                predictors,
-                stations,
-                area,
-                progress,
-                made,
-                uncertainty_path,
-                flags_path,
-            )
-            if stage:
-                add_hours(stage, model.archive)
-        return summary
+        archive, model = model.archive if path else None, model.usual_
     if hours is None and isinstance(model, DiurnalMethod):
         layout: _Values = _Surface(model, stations, made)
     else:
         layout = _Values(model, stations, made, hours)
-    files = [OutputFile(path or "", layout.bands, layout.title, overviews=layout.overviews)]
+    palette = "diverging" if model.outputs else "concentration"
+    files = [OutputFile("", layout.bands, layout.title, palette, overviews=layout.overviews)]
     if uncertainty_path:
         title, first = f"{layout.title}, {_HALF_WIDTH}", len(layout.bands)
         files.append(OutputFile(uncertainty_path, layout.width_bands, title, "predictor", first))
@@ -144,16 +150,19 @@ def write_model_map(
         stations.crs,
         model.cells_at_once,
     )
-    preview = write_rasters(
-        files if path else files[1:],
-        area,
-        job,
-        progress,
-        halo=int(any(not recipe.is_given for recipe in model.used_)),
-        depth=(flag_band + len(model.used_)) // 2 + 1,
-        extra_bands=0 if flags_path else 1,
-        metadata=layout.metadata if path else None,
-    )
+    with staged(path) if path and archive else nullcontext(path) as stage:
+        preview = write_rasters(
+            [replace(files[0], path=stage), *files[1:]] if stage else files[1:],
+            area,
+            job,
+            progress,
+            halo=int(any(not recipe.is_given for recipe in model.used_)),
+            depth=(flag_band + len(model.used_)) // 2 + 1,
+            extra_bands=0 if flags_path else 1,
+            metadata=layout.metadata if stage else None,
+        )
+        if stage and archive:
+            add_hours(Path(stage), archive)
     flags, floored = preview.cells[:, flag_band], layout.floored(preview)
     extrapolated, raised = (
         float(marked.sum()) / max(marked.size, 1) for marked in (flags, floored)
@@ -162,7 +171,7 @@ def write_model_map(
 
 
 class _Values:
-    """A file whose bands are the model's values: one, or one for each of ``hours``."""
+    """A file whose bands are the model's values: one, its outputs, or one for each of ``hours``."""
 
     overviews = False
 
@@ -172,14 +181,13 @@ class _Values:
         self.model, self.stations, self.made = model, stations, made
         quantity = stations.quantity
         if hours is None:
-            self.title = _title(quantity.label, made.method, stations.span.label)
-            self.bands = [OutputBand(quantity.name, quantity.unit)]
+            self.title = stations.span.titled(f"{quantity.label}, {made.method}")
+            self.bands = [OutputBand(n, quantity.unit) for n in model.outputs or [quantity.name]]
             self.width_bands = [OutputBand(_HALF_WIDTH, quantity.unit)]
         else:
             first, more = str(hours.times[0]).replace("T", " "), len(hours.times) - 1
-            self.title = f"{quantity.label}, {first}" + (
-                f" and {more:,} more hours" if more else ""
-            )
+            others = {0: "", 1: " and the next hour"}.get(more, f" and {more:,} more hours")
+            self.title = f"{quantity.label}, {first}{others}"
             self.bands = self.width_bands = [
                 OutputBand(name, quantity.unit, {START_KEY: str(start), END_KEY: str(start + HOUR)})
                 for name, start in zip(hours.time_texts(), hours.times)
@@ -211,7 +219,7 @@ class _Surface(_Values):
         self.layout = SurfaceLayout.of(model.curves_)
         self.bands = self.layout.bands(stations.quantity)
         name = f"{stations.quantity.label} by time of day"
-        self.title = _title(name, made.method, stations.span.label)
+        self.title = stations.span.titled(f"{name}, {made.method}")
 
     def evaluate(self, sites: Sites, with_widths: bool) -> list[np.ndarray]:
         scores, flags, spread = self.model.assess(sites, True)
@@ -228,7 +236,3 @@ class _Surface(_Values):
 
     def metadata(self, preview: Preview) -> dict[str, str]:
         return self.layout.metadata(preview, self.stations, self.made)
-
-
-def _title(*parts: str) -> str:
-    return ", ".join(filter(None, parts))

@@ -41,7 +41,7 @@ def predict_points(
             f"{len(sites) - len(rows):,}."
         )
     table = pd.concat(tables).reindex(range(len(sites)))
-    return table.astype({"extrapolated": "Int64"})
+    return table if model.outputs else table.astype({"extrapolated": "Int64"})
 
 
 def _at_once(model: Method) -> int:
@@ -49,6 +49,8 @@ def _at_once(model: Method) -> int:
 
 
 def _columns(model: Method, sites: Sites, rows: np.ndarray | None) -> dict[str, np.ndarray]:
+    if model.outputs:
+        return dict(zip(model.outputs, model.predict(sites).T))
     if isinstance(model, DiurnalMethod):
         found = model.assess(sites, True)
         hours, flags, spread = model.hourly_means(found), found.extrapolated, found.spread

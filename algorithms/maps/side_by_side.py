@@ -15,9 +15,9 @@ from ..predictors.predictors import Predictors
 from ..predictors.recipe import Sites
 from ..progress import Progress
 from ..validation.comparison import Contestant, Study
-from .model_map import cell_job
+from .model_map import coarse_map
 
-_MOST_CELLS_A_SIDE = 200  # about a panel's pixels
+_CELLS_A_SIDE = 200  # about a panel's pixels
 
 
 @dataclass(frozen=True)
@@ -54,21 +54,10 @@ def side_by_side(
     def evaluate(cells: Sites) -> list[np.ndarray]:
         return [model.predict(each.view(study, cells))[:, 0] for each, model in models.items()]
 
-    coarsening = max(1.0, max(area.grid.shape) / _MOST_CELLS_A_SIDE)
-    grid = Grid.covering(area.grid.bounds, coarsening * area.grid.cell_x, area.grid.crs)
-    job = cell_job(
-        predictors,
-        recipes,
-        Area(grid, area.mask),
-        len(models),
-        evaluate,
-        progress,
-        cells_at_once=4096,
-    )
-    values = job(grid)
-    if np.isnan(values).all():
+    maps = coarse_map(predictors, recipes, area, len(models), evaluate, progress, _CELLS_A_SIDE)
+    if np.isnan(maps.values).all():
         progress.warn("The report has no maps, because no cell has a value for every predictor.")
         return None
     time = np.datetime_as_string(hours.times[middle]).replace("T", " ")
-    by_name = {each.name: own for each, own in zip(models, values)}
-    return HourMaps(time, grid, by_name, hours.values[middle])
+    by_name = {each.name: own for each, own in zip(models, maps.values)}
+    return HourMaps(time, maps.grid, by_name, hours.values[middle])

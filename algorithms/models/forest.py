@@ -27,77 +27,18 @@ _TREES_TO_TUNE = 100
 _VALUES_A_STEP = 2_000_000  # trees × stations × features grown between checks for cancel
 
 
-class CurveForest(DiurnalMethod):
-    """A forest on all the FPCA scores. Trees never extrapolate, so there is nothing to clamp."""
+class _Forest(Method):
+    """Trees never extrapolate, so there is nothing to clamp."""
 
     kind = "forest"
     min_stations = 5
 
     def __init__(self, seed: int = 0, progress: Progress | None = None) -> None:
-        super().__init__(clamp=False)
+        super().__init__(False, progress)
         self.seed = seed
-        self.progress = progress or Progress()
 
-    def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
-        components = fpca(smooth(observed).coefficients, fourier.SIZE)
-        self.curves_ = components.curves
-        self.forest_ = _TunedForest(sites, components.scores, self.seed, self.progress)
-        return sites.recipes
-
-    def _predict(self, sites: Sites) -> np.ndarray:
-        return self.forest_.predict(sites)
-
-
-class MeansForest(Method):
-    """A forest on one value a station."""
-
-    min_stations = CurveForest.min_stations
-
-    def __init__(self, seed: int = 0, progress: Progress | None = None) -> None:
-        super().__init__(clamp=False)
-        self.seed = seed
-        self.progress = progress or Progress()
-
-    def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
-        self.forest_ = _TunedForest(sites, observed[:, None], self.seed, self.progress)
-        return sites.recipes
-
-    def _predict(self, sites: Sites) -> np.ndarray:
-        return self.forest_.predict(sites)[:, 0]
-
-
-class HourlyForest(Method):
-    """A forest on each station's departures from the network's mean at the hours to predict."""
-
-    def __init__(self, seed: int = 0, progress: Progress | None = None) -> None:
-        super().__init__(clamp=False)
-        self.seed = seed
-        self.progress = progress or Progress()
-
-    def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
-        values = np.ma.masked_invalid(observed[:, self.times])
-        reporting = np.flatnonzero(values.count(axis=1))
-        if len(reporting) < CurveForest.min_stations:
-            raise AirshedError(
-                f"A forest needs at least {CurveForest.min_stations} stations with values, "
-                f"and has {len(reporting)}."
-            )
-        network = values.mean(axis=0)
-        departures = (values - network)[reporting]
-        usual = departures.mean(axis=1).filled(0)[:, None]
-        filled = np.where(np.ma.getmaskarray(departures), usual, departures.filled(0))
-        self.network_ = network.filled(np.nan)
-        self.forest_ = _TunedForest(sites.take(reporting), filled, self.seed, self.progress)
-        return sites.recipes
-
-    def _predict(self, sites: Sites) -> np.ndarray:
-        return self.network_ + self.forest_.predict(sites)
-
-
-class _TunedForest:
-    """The trees of the split and leaf sizes that give the least out-of-bag errors."""
-
-    def __init__(self, sites: Sites, targets: np.ndarray, seed: int, progress: Progress) -> None:
+    def _grow(self, sites: Sites, targets: np.ndarray) -> Sequence[Recipe]:
+        """Keep the trees of the split and leaf sizes that give the least out-of-bag errors."""
         try:
             from sklearn.ensemble import RandomForestRegressor
         except ImportError as error:
@@ -105,7 +46,7 @@ class _TunedForest:
                 "The forest needs scikit-learn: run “python -m pip install scikit-learn” with "
                 "QGIS's Python (on Windows, in the OSGeo4W Shell) and restart QGIS."
             ) from error
-        self.origin = sites.xy.min(axis=0)
+        self.origin_ = sites.xy.min(axis=0)
         order = np.lexsort(sites.xy.T)  # so that the bootstrap does not depend on row order
         features = self._features(sites)[order]
         targets = targets[order] if targets.shape[1] > 1 else targets[order, 0]
@@ -113,7 +54,7 @@ class _TunedForest:
 
         def grown(forest: Any, trees: int, out_of_bag: bool) -> Any:
             while (size := len(getattr(forest, "estimators_", ()))) < trees:
-                progress.check()
+                self.progress.check()
                 size = min(size + step, trees)
                 forest.set_params(n_estimators=size, oob_score=out_of_bag and size == trees)
                 forest.fit(features, targets)
@@ -124,18 +65,57 @@ class _TunedForest:
             RandomForestRegressor(
                 max_features=share, min_samples_leaf=leaf, warm_start=True, random_state=own_seed
             )
-            for own_seed, (share, leaf) in enumerate(settings, seed)
+            for own_seed, (share, leaf) in enumerate(settings, self.seed)
         )
         ranked = sorted(
             (grown(trial, _TREES_TO_TUNE, True) for trial in trials),
             key=lambda forest: np.mean((forest.oob_prediction_ - targets) ** 2),
         )
-        self.forests = [grown(forest, TREES, False) for forest in ranked[:KEPT]]
+        self.forests_ = [grown(forest, TREES, False) for forest in ranked[:KEPT]]
+        return sites.recipes
 
-    def predict(self, sites: Sites) -> np.ndarray:
+    def _predict(self, sites: Sites) -> np.ndarray:
         features = self._features(sites)
-        predicted = np.mean([forest.predict(features) for forest in self.forests], axis=0)
+        predicted = np.mean([forest.predict(features) for forest in self.forests_], axis=0)
         return predicted.reshape(len(sites), -1)
 
     def _features(self, sites: Sites) -> np.ndarray:
-        return np.hstack([sites.values, sites.xy - self.origin])
+        return np.hstack([sites.values, sites.xy - self.origin_])
+
+
+class CurveForest(_Forest, DiurnalMethod):
+    """A forest on all the FPCA scores."""
+
+    def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
+        components = fpca(smooth(observed).coefficients, fourier.SIZE)
+        self.curves_ = components.curves
+        return self._grow(sites, components.scores)
+
+
+class MeansForest(_Forest):
+    """A forest on one value a station."""
+
+    def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
+        return self._grow(sites, observed[:, None])
+
+    def _predict(self, sites: Sites) -> np.ndarray:
+        return super()._predict(sites)[:, 0]
+
+
+class HourlyForest(_Forest):
+    """A forest on each station's departures from the network's mean at the hours to predict."""
+
+    def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
+        values = np.ma.masked_invalid(observed[:, self.times])
+        reporting = np.flatnonzero(values.count(axis=1))
+        sites = sites.take(reporting)
+        self._require_stations(sites)
+        network = values.mean(axis=0)
+        departures = (values - network)[reporting]
+        usual = departures.mean(axis=1).filled(0)[:, None]
+        filled = np.where(np.ma.getmaskarray(departures), usual, departures.filled(0))
+        self.network_ = network.filled(np.nan)
+        return self._grow(sites, filled)
+
+    def _predict(self, sites: Sites) -> np.ndarray:
+        return self.network_ + super()._predict(sites)

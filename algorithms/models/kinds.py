@@ -13,6 +13,7 @@ from .interpolation.spline import Spline
 from .lur import Lur
 from .mars.model import Mars
 from .method import Method
+from .pca import Pca
 from .pcamars.model import Pcamars
 from .samples.periods import PeriodBlend
 from .spacetime import Spacetime
@@ -27,6 +28,7 @@ _METHODS: tuple[type[Method], ...] = (
     Kriging,
     Lur,
     Mars,
+    Pca,
     Pcamars,
     PeriodBlend,
     ScoreInterpolation,

@@ -16,6 +16,7 @@ import numpy as np
 
 from ..errors import AirshedError
 from ..predictors.recipe import Recipe, Sites
+from ..progress import Progress
 from .curves import fourier
 from .curves.diurnal import DiurnalCurves
 
@@ -83,8 +84,13 @@ class Method(ABC):
     low_: np.ndarray  # their range at the stations
     high_: np.ndarray
 
-    def __init__(self, clamp: bool = True) -> None:
-        self.clamp = clamp
+    def __init__(self, clamp: bool = True, progress: Progress | None = None) -> None:
+        self.clamp, self.progress = clamp, progress or Progress()
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        """The names of its columns, if they are neither one concentration nor times."""
+        return ()
 
     @abstractmethod
     def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:

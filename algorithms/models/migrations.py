@@ -9,6 +9,7 @@ from .. import limits
 from ..inputs.fingerprint import Fingerprint
 from ..inputs.source import Source, sources_to_state
 from ..measurements.span import Span
+from .pca import PCA_TITLE
 
 _FIRST_RELEASE = "0.1.0"  # the only one that wrote version 1
 
@@ -24,6 +25,26 @@ def model_from_1(content: dict[str, Any]) -> dict[str, Any]:
         return {**content, **sources_to_state(bands), "state": state}
     sources = sources_to_state(_sources(content["sources"]))
     return {"signed": False, **content, **sources, "stations": _stations(content["stations"])}
+
+
+def with_every_key(content: dict[str, Any]) -> dict[str, Any]:
+    """The first PCA files hold only their sources and state."""
+    if content["kind"] != "pca" or "predictors" in content:
+        return content
+    names = [source["name"] for source in content["sources"]]
+    means = content["state"]["components"]["mean"][: len(names)]
+    stations = {"pollutant": PCA_TITLE, "unit": "", "ids": [], "xy": [], "observed": []}
+    return {
+        **content,
+        "predictors": [
+            {"source": n, "operation": "band", "radius": None, "sign": 0} for n in names
+        ],
+        "low": means,
+        "high": means,
+        "clamp": False,
+        "signed": True,
+        "stations": _stations(stations),
+    }
 
 
 def surface_from_1(content: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,14 +16,13 @@ from ..progress import Progress
 from .curves import fourier
 from .curves.fpca import fpca, smooth
 from .escape import select
-from .interpolation.interpolator import cells_for, remote
-from .interpolation.kriging import KrigingError
+from .interpolation.kriging import Kriged, KrigingError
 from .interpolation.radial import RadialFunction
 from .method import DiurnalMethod
 from .spacetime_likelihood import SpacetimeEstimate, estimate
 
 
-class Spacetime(DiurnalMethod):
+class Spacetime(Kriged, DiurnalMethod):
     """It chooses its predictors as FLUR does, so that the two differ in the model alone.
 
     Parameters
@@ -41,8 +39,6 @@ class Spacetime(DiurnalMethod):
     min_stations = 5
 
     estimate_: SpacetimeEstimate  # only after fit
-    function_: RadialFunction  # of the scores
-    error_: KrigingError
 
     def __init__(
         self,
@@ -51,10 +47,8 @@ class Spacetime(DiurnalMethod):
         clamp: bool = True,
         progress: Progress | None = None,
     ) -> None:
-        super().__init__(clamp)
-        self.selection = selection
-        self.components = components
-        self.progress = progress or Progress()
+        super().__init__(clamp, progress)
+        self.selection, self.components = selection, components
 
     def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:
         levels = smooth(observed).coefficients[:, 0]
@@ -72,11 +66,9 @@ class Spacetime(DiurnalMethod):
             hourly.slopes @ to_scores,
         )
         self.curves_ = replace(curves, spreads=fourier.through_hourly_means(np.ones((1, 24))))
+        self.stations_ = sites.xy
         self.error_ = KrigingError(found.variogram, sites.xy, sites.values)
         return sites.recipes
-
-    def _predict(self, sites: Sites) -> np.ndarray:
-        return self.function_(sites.xy, sites.values, self.error_.variogram.correlation)
 
     def spread(self, sites: Sites) -> np.ndarray:
         """The kriging error of one hour, as if that hour alone had told the fixed effects.
@@ -84,18 +76,4 @@ class Spacetime(DiurnalMethod):
         The model takes a station's 24 hours for independent evidence on them. They are not, so
         its own interval would be too narrow.
         """
-        return self.error_.half_width(self.clamped(sites))[:, None]
-
-    @property
-    def cells_at_once(self) -> int:  # type: ignore[override]
-        return cells_for(self.function_.stations)
-
-    def extrapolated(self, sites: Sites) -> np.ndarray:
-        return super().extrapolated(sites) | remote(sites.xy, self.function_.stations)
-
-    def to_state(self) -> dict[str, Any]:
-        return {"function": self.function_.to_state(), **self.error_.to_state()}
-
-    def load_state(self, state: dict[str, Any]) -> None:
-        self.function_ = RadialFunction.from_state(state["function"])
-        self.error_ = KrigingError.from_state(state, self.function_.stations)
+        return super().spread(sites)[:, None]

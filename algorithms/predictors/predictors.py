@@ -103,21 +103,16 @@ class Predictors:
         columns_of: dict[str, list[int]] = {}
         for column, recipe in enumerate(self.recipes):
             columns_of.setdefault(recipe.source, []).append(column)
-        files: dict[int, tuple[Raster, dict[int, Band]]] = {}  # a file's bands are read together
         for done, (label, source) in enumerate(self.sources.items()):
             columns = columns_of.get(label, [])
             own = [self.recipes[column] for column in columns]
             if isinstance(source, FieldSource):
                 values[:, columns[0]] = source.values if rows is None else source.values[rows]
-            elif isinstance(source, RasterSource) and [r.operation for r in own] == ["band"]:
-                _, bands = files.setdefault(id(source.file), (source.file, {}))
-                bands[columns[0]] = source.band
-            elif len(located):
+            elif len(located) and [recipe.operation for recipe in own] != ["band"]:
                 part = progress.part(done / len(self.sources), (done + 1) / len(self.sources))
                 values[np.ix_(located, columns)] = source.at_points(xy[located], own, part)
-        for file, bands in files.values():
-            raster = replace(file, bands=tuple(bands.values()))
-            values[:, list(bands)] = raster.at_points(xy, self.crs, progress)
+        for columns, raster in self._ready_rasters(self.recipes):
+            values[:, columns] = raster.at_points(xy, self.crs, progress)
         for label, footprint in self.footprints.items():
             values[np.ix_(footprint.depth(xy) < 0, columns_of.get(label, []))] = np.nan
         return Sites(xy, values, self.recipes)
@@ -133,9 +128,10 @@ class Predictors:
             ([recipes.index(recipe) for recipe in own], job)
             for label, source in self.sources.items()
             for own, job in source.tile_jobs(
-                [recipe for recipe in recipes if recipe.source == label], grid, progress
+                [r for r in recipes if r.source == label and r.operation != "band"], grid, progress
             )
         ]
+        jobs += [(bands, raster.on) for bands, raster in self._ready_rasters(recipes)]
 
         cut_off: dict[Footprint, list[int]] = {}
         for band, recipe in enumerate(recipes):
@@ -154,6 +150,17 @@ class Predictors:
             return values
 
         return read
+
+    def _ready_rasters(self, recipes: Sequence[Recipe]) -> list[tuple[list[int], Raster]]:
+        """A file's bands are read together. Each raster comes with its places in ``recipes``."""
+        files: dict[object, tuple[Raster, dict[int, Band]]] = {}
+        for column, recipe in enumerate(recipes):
+            source = self.sources[recipe.source]
+            if recipe.operation == "band" and isinstance(source, RasterSource):
+                file = source.file
+                key = file.path, file.crs, file.geotransform, file.holds_results
+                files.setdefault(key, (file, {}))[1][column] = source.band
+        return [(list(at), replace(file, bands=tuple(at.values()))) for file, at in files.values()]
 
     def warn_of_short_sources(
         self, area: Area, recipes: Sequence[Recipe], progress: Progress, beyond: str = "left empty"

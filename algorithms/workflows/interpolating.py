@@ -14,7 +14,7 @@ from ..inputs.source import Source
 from ..inputs.study_area import ANYWHERE, StudyArea
 from ..measurements.variables import TEMPERATURE, variable_named
 from ..models.interpolation.cokriging import Cokriging
-from ..models.interpolation.idw import Idw
+from ..models.interpolation.idw import MOST_POWER, Idw
 from ..models.interpolation.interpolator import Interpolator
 from ..models.interpolation.kriging import Kriging
 from ..models.interpolation.scores import INTERPOLATORS, ScoreInterpolation
@@ -84,6 +84,11 @@ def interpolate(
     for name, value in {**own["idw"], **own["spline"], **own["cokriging"]}.items():
         if value is not None and name not in own[method]:
             progress.warn(f"{name} is not used by METHOD={method}.")
+    for name, number in {**numbers, "POWER": power, "PENALTY": penalty}.items():
+        most = MOST_POWER if name == "POWER" else np.inf
+        if number is not None and not (0 <= number <= most and np.isfinite(number)):
+            allowed = f"from 0 to {most:g}" if name == "POWER" else "0 or more"
+            raise AirshedError(f"{name} must be {allowed}, and is {number:g}.")
 
     interpolator: Interpolator
     if method == "idw":
@@ -100,10 +105,10 @@ def interpolate(
         model = ScoreInterpolation(interpolator, components)
     if _is_signed(stations, one_of(floor, ("auto", "zero", "none"), "FLOOR"), progress):
         model.floor = -np.inf
-    if method == "cokriging" and covariate is None:
-        raise AirshedError("Cokriging needs a COVARIATE, such as elevation.")
     sources = []
-    if method == "cokriging" and covariate is not None:
+    if method == "cokriging":
+        if covariate is None:
+            raise AirshedError("Cokriging needs a COVARIATE, such as elevation.")
         refuse_classes(open_raster(covariate), progress)
         sources = [Source(covariate, ready=True)]
     return fit(stations, sources, model, area=area, folds=folds, seed=seed, progress=progress)

@@ -1,4 +1,4 @@
-"""Principal components of rasters, and saved components applied again."""
+"""Principal components of rasters."""
 
 from __future__ import annotations
 
@@ -9,20 +9,19 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from .. import limits
 from ..errors import AirshedError
-from ..grid.crs import reference, same
 from ..grid.geotiff import Preview
 from ..grid.raster import Raster
-from ..inputs.layers import ExtendedLayer, Layer, RasterLike, open_either, open_raster
+from ..inputs.layers import RasterLike, open_either, open_raster
 from ..inputs.source import Source
 from ..inputs.study_area import ANYWHERE, StudyArea
-from ..models.store import SavedComponents
+from ..models.pca import PCA_TITLE, Pca
+from ..models.store import SavedModel
 from ..predictors.inputs import expanded, fingerprinted
-from ..predictors.matching import matched
-from ..predictors.pca import check_keep, fit_components
+from ..predictors.pca import Components, check_keep, fit_components
+from ..predictors.recipe import Recipe
 from ..predictors.sources import band_of
 from ..predictors.stack import (
     COORDINATES,
@@ -31,14 +30,18 @@ from ..predictors.stack import (
     warn_of_dropped,
     write_components,
 )
+from ..predictors.stations import Stations
 from ..progress import Progress
 from ..provenance import Provenance
+from ..quantity import Quantity
 
 
 @dataclass(frozen=True)
-class FittedPca(SavedComponents):
+class FittedPca(SavedModel):
     """``save`` writes the model file, for ``predict``."""
 
+    components: Components
+    layers: list[str]
     scaling: str
     preview: Preview
     notes: list[str]
@@ -101,50 +104,28 @@ def pca_stack(
     found = fit_components(moments, scaling, keep)
     warn_of_dropped(found, names, keep, progress)
     preview = write_components(output, found, stack, grid, progress.part(0.45, 1))
+
+    model, count = Pca(), len(bands)
+    model.used_ = tuple(Recipe(band.name, "band") for band in bands)
+    model.low_, model.high_ = moments.low[:count], moments.high[:count]
+    model.components_, model.coordinates_, model.cells_ = found, coordinates, moments.count
+    model.origin_ = grid.grid.origin_x, grid.grid.origin_y
+    none = np.empty(0)
+    stations = Stations(none, np.empty((0, 2)), grid.grid.crs, none, Quantity(PCA_TITLE), none)
     settings = {"COMPONENTS": components, "COORDINATES": coordinates, "SCALING": scaling}
-    crs, origin = grid.grid.crs, (grid.grid.origin_x, grid.grid.origin_y)
-    saved = found, fingerprinted(bands), coordinates, crs, origin, moments.count
-    made = Provenance("PCA", "pca_stack", settings)
-    return FittedPca(*saved, made, scaling, preview, progress.notes)
+    saved = model, fingerprinted(bands), stations, Provenance("PCA", "pca_stack", settings)
+    return FittedPca(*saved, found, names, scaling, preview, progress.notes)
 
 
-def apply_pca(
-    saved: SavedComponents,
-    sources: Sequence[Source],
-    layer: Layer | None,
-    output: str | Path | None,
-    area: StudyArea,
-    progress: Progress,
-) -> ExtendedLayer | None:
-    """The saved components of other rasters, such as another year's, or at points."""
-    given = [
+def by_band(sources: Sequence[Source]) -> list[Source]:
+    """The rasters among ``sources``, as ``pca_stack`` takes them."""
+    return [
         replace(band, name=source.name, ready=source.ready)
         for source in sources
         if not source.column
         and isinstance(raster := open_either(cast(RasterLike, source.layer)), Raster)
         for band in _bands([raster])
     ]
-    used = matched(saved.sources, saved.layers, given, progress)
-    rasters, components, crs = _rasters(used), saved.components, saved.crs
-    stack = RasterStack(rasters, saved.coordinates, progress)
-    if output:
-        grid, moved = area.request(progress).over(rasters), components
-        if stack.coordinates:
-            if not same(grid.grid.crs, crs):
-                raise AirshedError(
-                    f"The model's coordinates are in {reference(crs).GetName()}. Give that as CRS."
-                )
-            mean = components.mean.copy()  # the stack counts x and y from its own grid's origin
-            mean[-2:] += np.subtract(saved.origin, [grid.grid.origin_x, grid.grid.origin_y])
-            moved = replace(components, mean=mean)
-        write_components(output, moved, stack, grid, progress)
-    if layer is None:
-        return None
-    points = layer.read([], progress)
-    values = [raster.at_points(points.points(), points.crs, progress) for raster in rasters]
-    values += [points.points(crs) - saved.origin] if stack.coordinates else []
-    table = pd.DataFrame(components.scores(np.hstack(values).T).T, columns=components.names)
-    return ExtendedLayer(layer, table, f"Principal components at {points.name}")
 
 
 def _bands(rasters: Iterable[RasterLike]) -> list[Source]:

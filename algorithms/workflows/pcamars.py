@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,11 +14,12 @@ from .. import limits
 from ..choices import DEFAULT_RADII
 from ..errors import AirshedError
 from ..grid.area import Area, AreaRequest
+from ..grid.geotiff import OutputBand, OutputFile, write_rasters
 from ..inputs.layers import LayerLike, RasterLike
 from ..inputs.series import Measurements, Weather
 from ..inputs.source import Source, Sources, as_sources
 from ..inputs.study_area import ANYWHERE, StudyArea
-from ..maps.pcamars_maps import preview_layers, write_layers
+from ..maps.model_map import cell_job, coarse_map
 from ..measurements.network import Network
 from ..measurements.period import Period
 from ..measurements.record import Record
@@ -32,7 +34,7 @@ from ..predictors.pca import check_keep
 from ..predictors.predictors import Predictors
 from ..predictors.radius import MIN_STATIONS
 from ..predictors.recipe import Sites
-from ..predictors.stack import warn_of_dropped
+from ..predictors.stack import components_file, warn_of_dropped
 from ..predictors.stations import Stations, with_predictors
 from ..progress import Progress, listed
 from ..provenance import Provenance
@@ -46,12 +48,23 @@ from .site_kinds import site_kinds
 if TYPE_CHECKING:
     from ..reports.page import Page
 
+_FIGURE_CELLS_A_SIDE = 150
+_LONGEST_FILE_NAME = 60
+
 
 class FittedPcamars(FittedModel):
     def write_layers(self, folder: str | Path) -> None:
         """A GeoTIFF for each variable, and one of the components."""
         model, work = cast(Pcamars, self.validation.model), self.progress.part(0.3, 0.3)
-        write_layers(Path(folder), model, self.predictors, self.area, work)
+        names, folder, files = model.variable_names, Path(folder), []
+        units = [*map(self.predictors.unit, model.used_), *[""] * len(model.weather_), "m", "m"]
+        for number, (name, unit) in enumerate(zip(names, units)):
+            stem = "_".join(re.findall(r"[^\W_]+", name))[:_LONGEST_FILE_NAME]
+            path = folder / f"{number + 1:02d}_{stem}.tif"
+            files.append(OutputFile(path, [OutputBand(name, unit)], name, "predictor", number))
+        files.append(components_file(folder / "components.tif", model.components_, len(names)))
+        job = cell_job(self.predictors, model.used_, self.area, model.depth, model.layers, work)
+        write_rasters(files, self.area, job, work, halo=1)
 
 
 def fit_pcamars(
@@ -137,7 +150,10 @@ def fit_pcamars(
     def details(page: Page, fit: Fit) -> None:
         from ..reports.pcamars import pcamars_sections
 
-        pcamars_sections(page, fit, steps, preview_layers(model, predictors, grid, progress))
+        shown = coarse_map(
+            predictors, model.used_, grid, model.depth, model.layers, progress, _FIGURE_CELLS_A_SIDE
+        )
+        pcamars_sections(page, fit, steps, shown)
 
     settings = {"TIME": time, "CRITERION": criterion, "SCALING": scaling, "COMPONENTS": keep}
     made = Provenance("PCAMARS", "fit_pcamars", {**settings, "FOLDS": folds, "SEED": seed})

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from ...predictors.recipe import Recipe, Sites
-from ...progress import Progress
 from ..curves import fourier
 from ..curves.diurnal import DiurnalCurves
 from ..curves.fpca import fpca, smooth
@@ -39,10 +38,6 @@ class BlendBase(Method):
     """
 
     field_: Field
-
-    def __init__(self, clamp: bool = True, progress: Progress | None = None) -> None:
-        super().__init__(clamp)
-        self.progress = progress or Progress()
 
     @abstractmethod
     def _squared(self, scores: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from .interpolator import Interpolator, over_distances
 
 POWERS = np.arange(1, 4.01, 0.25)  # a wider choice follows the noise of a small network
 USUAL_POWER = 2.0  # where the stations cannot choose one
+MOST_POWER = 10  # the weights of a higher one overflow
 _TOUCHING = 1e-40  # m²: a place on a station takes its value, and nothing overflows
 
 
@@ -25,10 +26,8 @@ class Idw(Interpolator):
     power_: float
     values_: np.ndarray
 
-    def __init__(
-        self, power: float | None = None, clamp: bool = True, progress: Progress | None = None
-    ) -> None:
-        super().__init__(clamp, progress)
+    def __init__(self, power: float | None = None, progress: Progress | None = None) -> None:
+        super().__init__(progress=progress)
         self.power = power
 
     def leave_one_out(self, xy: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ...predictors.recipe import Recipe, Sites
-from ...progress import Progress
 from ..method import Method
 
 Self = TypeVar("Self", bound="Interpolator")
@@ -21,18 +20,28 @@ _PAIRS_IN_CACHE = 1 << 15
 _RUN = 16
 
 
-class Interpolator(Method):
+class FromStations(Method):
+    """A method whose cost and reliability follow from the distances to its stations."""
+
+    stations_: np.ndarray  # (stations, 2)
+    functions_ = 1  # that it evaluates at each place
+
+    @property
+    def cells_at_once(self) -> int:  # type: ignore[override]
+        """So many are kriged, with their error, in a fraction of a second."""
+        work = self.functions_ * len(self.stations_) * (len(self.stations_) + 300)
+        return max(1, min(Method.cells_at_once, 10**10 // work))
+
+    def extrapolated(self, sites: Sites) -> np.ndarray:
+        return super().extrapolated(sites) | _remote(sites.xy, self.stations_)
+
+
+class Interpolator(FromStations):
     """Fitted in two steps: ``_tune`` chooses a setting, and ``_solve`` applies it.
 
     Tuning costs most and depends mainly on where the stations are, so problems on the same
     stations (the hours of a record, the scores of a curve) are tuned together.
     """
-
-    stations_: np.ndarray  # (stations, 2)
-
-    def __init__(self, clamp: bool = True, progress: Progress | None = None) -> None:
-        super().__init__(clamp)
-        self.progress = progress or Progress()
 
     @abstractmethod
     def _tune(self, sites: Sites, columns: np.ndarray) -> Sequence[Any]:
@@ -63,21 +72,8 @@ class Interpolator(Method):
                 model._keep(sites, model._solve(sites, observed, setting))
         return models
 
-    @property
-    def cells_at_once(self) -> int:  # type: ignore[override]
-        return cells_for(self.stations_)
 
-    def extrapolated(self, sites: Sites) -> np.ndarray:
-        return super().extrapolated(sites) | remote(sites.xy, self.stations_)
-
-
-def cells_for(stations: np.ndarray, functions: int = 1) -> int:
-    """How many cells are kriged, with their error, in a fraction of a second."""
-    work = functions * len(stations) * (len(stations) + 300)
-    return max(1, min(Method.cells_at_once, 10**10 // work))
-
-
-def remote(xy: np.ndarray, stations: np.ndarray) -> np.ndarray:
+def _remote(xy: np.ndarray, stations: np.ndarray) -> np.ndarray:
     """Which places are farther from every station than any station is from its neighbour."""
     tree = cKDTree(np.unique(stations, axis=0))
     widest_gap = tree.query(tree.data, k=2)[0][:, 1].max() if tree.n > 1 else 0.0

@@ -13,7 +13,7 @@ from ...choices import one_of
 from ...predictors.recipe import Recipe, Sites
 from ...progress import Progress
 from ..gaussian_process import Z90, GaussianProcess
-from .interpolator import Interpolator
+from .interpolator import FromStations, Interpolator
 from .radial import RadialFunction, Trend
 from .variogram import EFFECTIVE_RANGE, Variogram, fit_variograms
 
@@ -28,7 +28,37 @@ class _Factors(NamedTuple):
     trend_scale: np.ndarray
 
 
-class Kriging(Interpolator):
+class Kriged(FromStations):
+    """What kriging and the space-time model predict from, once they are fitted."""
+
+    function_: RadialFunction
+    error_: KrigingError
+
+    @property
+    def variogram_(self) -> Variogram:
+        return self.error_.variogram
+
+    def _predict(self, sites: Sites) -> np.ndarray:
+        return self.function_(sites.xy, sites.values, self.variogram_.correlation)
+
+    def spread(self, sites: Sites) -> np.ndarray:
+        return self.error_.half_width(self.clamped(sites))
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "function": self.function_.to_state(),
+            "variogram": self.variogram_.to_state(),
+            "drift": self.error_.drift.tolist(),
+        }
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        self.function_ = RadialFunction.from_state(state["function"])
+        self.stations_ = self.function_.stations
+        drift = np.array(state["drift"], dtype=float).reshape(len(self.stations_), -1)
+        self.error_ = KrigingError(Variogram.from_state(state["variogram"]), self.stations_, drift)
+
+
+class Kriging(Kriged, Interpolator):
     """With no ``variogram``, one of the given ``shape`` is fitted.
 
     The nugget counts as noise at the stations, so the map has no spike on them.
@@ -36,10 +66,6 @@ class Kriging(Interpolator):
 
     kind = "kriging"
     min_stations = 4
-
-    variogram_: Variogram
-    function_: RadialFunction
-    error_: KrigingError
 
     def __init__(
         self,
@@ -64,36 +90,18 @@ class Kriging(Interpolator):
 
     def _solve(self, sites: Sites, observed: np.ndarray, setting: Variogram) -> Sequence[Recipe]:
         drift = self._drift(sites)
-        self.variogram_ = setting
         signal = setting.signal(sites.xy)
         function = RadialFunction.solve(sites.xy, signal, setting.noise, drift.values, observed)
         self.function_ = replace(function, weights=function.weights * setting.structured_share)
         self.error_ = KrigingError(setting, sites.xy, drift.values)
         return drift.recipes
 
-    def _predict(self, sites: Sites) -> np.ndarray:
-        return self.function_(sites.xy, sites.values, self.variogram_.correlation)
-
-    def spread(self, sites: Sites) -> np.ndarray:
-        return self.error_.half_width(self.clamped(sites))
-
-    def to_state(self) -> dict[str, Any]:
-        return {"function": self.function_.to_state(), **self.error_.to_state()}
-
-    def load_state(self, state: dict[str, Any]) -> None:
-        self.function_ = RadialFunction.from_state(state["function"])
-        self.stations_ = self.function_.stations
-        self.error_ = KrigingError.from_state(state, self.stations_)
-        self.variogram_ = self.error_.variogram
-
 
 class KrigingError:
     """The variance of what a new station would measure, around the kriged value."""
 
     def __init__(self, variogram: Variogram, stations: np.ndarray, drift: np.ndarray) -> None:
-        self.variogram = variogram
-        self.stations = stations
-        self.drift = drift
+        self.variogram, self.stations, self.drift = variogram, stations, drift
         self._asked_before = False
         self._kept: _Factors | None = None
 
@@ -129,11 +137,3 @@ class KrigingError:
 
     def half_width(self, sites: Sites) -> np.ndarray:
         return Z90 * np.sqrt(self.variance(sites))
-
-    def to_state(self) -> dict[str, Any]:
-        return {"variogram": self.variogram.to_state(), "drift": self.drift.tolist()}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any], stations: np.ndarray) -> KrigingError:
-        drift = np.array(state["drift"], dtype=float).reshape(len(stations), -1)
-        return cls(Variogram.from_state(state["variogram"]), stations, drift)

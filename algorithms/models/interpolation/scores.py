@@ -15,7 +15,7 @@ from ..gaussian_process import Z90
 from ..method import DiurnalMethod
 from .cokriging import Cokriging
 from .idw import Idw
-from .interpolator import Interpolator, cells_for, remote
+from .interpolator import FromStations, Interpolator
 from .kriging import Kriging
 from .spline import Spline
 
@@ -24,7 +24,7 @@ INTERPOLATORS: dict[str, type[Interpolator]] = {
 }
 
 
-class ScoreInterpolation(DiurnalMethod):
+class ScoreInterpolation(FromStations, DiurnalMethod):
     """Each score gets its own power, smoothing or variogram. Kriging is the default."""
 
     kind = "score_interpolation"
@@ -47,6 +47,7 @@ class ScoreInterpolation(DiurnalMethod):
         self.fpca_ = fpca(smooth(observed, self.smoothing).coefficients, self.components)
         self.curves_ = curves = self.fpca_.curves
         self.models_ = self.interpolator.fit_many([(sites, z) for z in self.fpca_.scores.T])
+        self.stations_, self.functions_ = sites.xy, len(self.models_)
         if isinstance(self.interpolator, Kriging):
             # What the kept components leave out is error too, at every place alike.
             left_out = np.sqrt(np.nanmean((curves.hourly_means(self.fpca_.scores) - observed) ** 2))
@@ -65,13 +66,6 @@ class ScoreInterpolation(DiurnalMethod):
         widths = [model.error_.half_width(sites) for model in kriged]
         return np.column_stack([*widths, np.ones(len(sites))])
 
-    @property
-    def cells_at_once(self) -> int:  # type: ignore[override]
-        return cells_for(self.models_[0].stations_, len(self.models_))
-
-    def extrapolated(self, sites: Sites) -> np.ndarray:
-        return super().extrapolated(sites) | remote(sites.xy, self.models_[0].stations_)
-
     def to_state(self) -> dict[str, Any]:
         return {
             "interpolator": self.interpolator.kind,
@@ -84,3 +78,4 @@ class ScoreInterpolation(DiurnalMethod):
         self.models_ = [method() for _ in state["scores"]]
         for model, own in zip(self.models_, state["scores"]):
             model.load_state(own)
+        self.stations_, self.functions_ = self.models_[0].stations_, len(self.models_)

@@ -30,16 +30,9 @@ class Spline(Interpolator):
     penalty_: float
     function_: RadialFunction
 
-    def __init__(
-        self,
-        penalty: float | None = None,
-        cost: float = GCV_COST,
-        clamp: bool = True,
-        progress: Progress | None = None,
-    ) -> None:
-        super().__init__(clamp, progress)
+    def __init__(self, penalty: float | None = None, progress: Progress | None = None) -> None:
+        super().__init__(progress=progress)
         self.penalty = penalty
-        self.cost = cost
 
     def _tune(self, sites: Sites, columns: np.ndarray) -> Sequence[float]:
         if self.penalty is not None:
@@ -55,7 +48,7 @@ class Spline(Interpolator):
             unfitted = _PENALTIES[:, None] / (_PENALTIES[:, None] + np.maximum(energies, 0))
             squares += unfitted**2 @ contrasts
             left = unfitted.sum(axis=1)
-            freedom += left - (self.cost - 1) * (len(energies) - left)
+            freedom += left - (GCV_COST - 1) * (len(energies) - left)
         gcv = squares / np.maximum(freedom, 1e-12)[:, None] ** 2
         gcv[freedom <= 0] = np.inf
         smoothest_of_the_best = (gcv <= gcv.min(axis=0) * (1 + 1e-9)).argmax(axis=0)

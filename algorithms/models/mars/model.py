@@ -44,9 +44,8 @@ class Mars(Method):
         clamp: bool = True,
         progress: Progress | None = None,
     ) -> None:
-        super().__init__(clamp)
+        super().__init__(clamp, progress)
         self.settings = MarsSettings(degree, max_terms, penalty)
-        self.progress = progress
 
     def fit_many(self, problems: Sequence[tuple[Sites, np.ndarray]]) -> list[Mars]:
         for sites, _ in problems:

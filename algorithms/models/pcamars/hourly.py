@@ -35,9 +35,8 @@ class HourlyPcamars(Method):
         progress: Progress,
     ) -> None:
         """``record`` gives the times of the observations' columns. Its values are not read."""
-        super().__init__()
-        self.steps, self.layers, self.weather, self.progress = steps, layers, weather, progress
-        self.record = record
+        super().__init__(progress=progress)
+        self.steps, self.layers, self.weather, self.record = steps, layers, weather, record
         self._hours: dict[str, Hour] = {}
 
     def _fit(self, sites: Sites, observed: np.ndarray) -> Sequence[Recipe]:

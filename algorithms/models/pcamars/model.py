@@ -54,6 +54,16 @@ class Pcamars(Method):
         """(variables, places)"""
         return np.concatenate([sites.select(self.used_).values.T, self.of_places_(sites.xy).T])
 
+    @property
+    def depth(self) -> int:
+        """How many ``layers`` there are."""
+        return len(self.variable_names) + len(self.components_.names)
+
+    def layers(self, sites: Sites) -> list[np.ndarray]:
+        """The variables and then the components."""
+        variables = self.variables(sites)
+        return [*variables, *self.components_.scores(variables)]
+
     def scored(self, sites: Sites) -> Sites:
         """The places with their components, which is what MARS sees."""
         scores = self.components_.scores(self.variables(sites))

@@ -68,11 +68,11 @@ def test_kriging_and_its_variance_match_gstat(shape):
     )
 
 
-def test_cokriging_matches_gstats_full_system_at_a_given_coregionalisation():
+def test_gstats_full_cokriging_system_reduces_to_kriging_around_the_covariate():
     reference = R["cokriging"]
-    model = Cokriging(variogram=SPHERICAL, slopes=[reference["slope"]], clamp=False)
-    model.fit(STATIONS, VALUES)
-    assert model.predict(PLACES) == pytest.approx(reference["predicted"], rel=1e-9)
+    at_stations, at_places = (reference["slope"] * s.values[:, 0] for s in (STATIONS, PLACES))
+    model = Kriging(variogram=SPHERICAL).fit(STATIONS, VALUES - at_stations)
+    assert model.unfloored(PLACES) + at_places == pytest.approx(reference["predicted"], rel=1e-9)
     assert (model.spread(PLACES) / 1.644853627) ** 2 == pytest.approx(
         reference["variance"], rel=1e-8
     )

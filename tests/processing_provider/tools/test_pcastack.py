@@ -156,6 +156,9 @@ def test_predict_applies_saved_components_to_a_part_and_at_points(run, stack, tm
     np.testing.assert_allclose(gis.read_raster(part)[0], scores[:, 5:, 10:30], atol=1e-5)
     at_points = gis.read_table(tmp_path / "scores.gpkg").astype(float)
     np.testing.assert_allclose(at_points.T, scores[:, 7], atol=1e-5)
+    next_zone = run("predict", MODEL=model, PREDICTORS=files, CRS="EPSG:25831", OUTPUT=part)
+    moved = gis.read_raster(next_zone["OUTPUT"])[0]
+    assert np.nanmean(moved, axis=(1, 2)) == pytest.approx([0, 0, 0], abs=0.02)
     with pytest.raises(QgsProcessingException, match="needs a raster layer like “layer0”"):
         run("predict", MODEL=model, PREDICTORS=files[1:], OUTPUT=part)
 
