@@ -103,8 +103,8 @@ class DatedSurface:
 
     def places(self, bands: np.ndarray, xy: np.ndarray, crs: str) -> DatedPlaces:
         """From the file's bands, shaped (places, bands), however they were read."""
-        count, xy = len(self.surface.curves.components), transform(xy, crs, self.surface.model_crs)
-        return self.hours.places(xy, bands[:, :count], bands[:, count + 1 :], bands[:, count])
+        values, xy = self.surface.of_bands(bands), transform(xy, crs, self.surface.model_crs)
+        return self.hours.places(xy, values.scores, values.spreads, values.extrapolated)
 
 
 def _archive(raster: Raster, most: int | None = None) -> bytes:

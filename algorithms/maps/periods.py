@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -96,15 +95,15 @@ class UsualDayMean:
     def at(
         self, bands: np.ndarray, xy: np.ndarray, with_interval: bool, progress: Progress
     ) -> Summary:
-        curves, count = self.surface.curves, len(self.surface.curves.components)
+        curves, values = self.surface.curves, self.surface.of_bands(bands)
         mean, rows = np.full(len(bands), np.nan), np.flatnonzero(np.isfinite(bands[:, 0]))
         for start in range(0, len(rows), _CELLS_AT_ONCE):
             progress.check()
             some = rows[start : start + _CELLS_AT_ONCE]
-            mean[some] = curves.window_means(bands[some, :count], np.array([0, fourier.DAY]))
+            mean[some] = curves.window_means(values.scores[some], np.array([0, fourier.DAY]))
         if not with_interval:
             return Summary(mean)
-        half = curves.half_width(bands[:, count + 1 :], [0.0], fourier.DAY)[:, 0]
+        half = curves.half_width(values.spreads, [0.0], fourier.DAY)[:, 0]
         return Summary(mean, np.maximum(mean - half, 0), mean + half)
 
     def at_stations(self) -> np.ndarray:
@@ -180,14 +179,14 @@ class DatedStatistic:
     def at_stations(self) -> np.ndarray:
         """The same statistic of what each station measured. NaN for those with many gaps."""
         statistic = self.statistic
-        found: list[Any] = []
+        found: list[float] = []
         for hours in self.dated.record.values.T:
             values = hours[self.times] if self._days is None else self._days.of_hours(hours)
             values = values[np.isfinite(values)]
             if len(values) < _STATION_CAPTURE * len(self.times):
                 found.append(np.nan)
             elif statistic.is_count:
-                found.append(np.count_nonzero(values > statistic.threshold))
+                found.append(int(np.sum(values > statistic.threshold)))
             elif statistic.percentile is not None:
                 found.append(np.percentile(values, statistic.percentile))
             else:

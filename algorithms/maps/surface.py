@@ -94,9 +94,12 @@ class Surface:
     def at_points(
         self, xy: np.ndarray, crs: str, progress: Progress | None = None
     ) -> SurfaceValues:
-        values = self.raster.at_points(xy, crs, progress).astype(float)
+        return self.of_bands(self.raster.at_points(xy, crs, progress).astype(float))
+
+    def of_bands(self, bands: np.ndarray) -> SurfaceValues:
+        """From the file's bands, shaped (places, bands)."""
         count = len(self.curves.components)
-        return SurfaceValues(values[:, :count], values[:, count], values[:, count + 1 :])
+        return SurfaceValues(bands[:, :count], bands[:, count], bands[:, count + 1 :])
 
 
 @dataclass(frozen=True)

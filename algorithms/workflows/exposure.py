@@ -25,8 +25,9 @@ from ..maps.exposure.addresses import HOW_TO_DATE, Addresses, exposure_table, ro
 from ..maps.exposure.cohort import Answers, Cohort
 from ..maps.exposure.concentrations import Concentrations
 from ..maps.exposure.daily import DailyTable
-from ..maps.exposure.diaries import Diaries, People
+from ..maps.exposure.diaries import Diaries
 from ..maps.exposure.moments import FieldTimes, SurfaceClock, on_local_clock, read_moments
+from ..maps.exposure.people import People
 from ..maps.exposure.stay_times import FOREVER, StayTimes, as_windows, stay_times
 from ..maps.exposure.windows import DayWindow, clock_label, clock_window, dated_window, day_windows
 from ..measurements.importer.settings import DATE_ORDERS
@@ -100,7 +101,9 @@ def exposure(
     one_of(date_order, DATE_ORDERS, "DATE_ORDER")
     concentrations = Concentrations.of(open_raster(input))
     raster, quantity = concentrations.raster, concentrations.quantity
-    is_real = concentrations.is_diurnal and is_dated(raster)
+    usual = concentrations.surface
+    surface = DatedSurface.of(usual) if usual and is_dated(raster) else None
+    is_real = surface is not None
     question = _Question(start.strip(), end.strip(), day_windows(lags, windows), is_real)
     named = {
         "START_FIELD": start_field,
@@ -119,25 +122,24 @@ def exposure(
     moments = _moments(rows, fields, day_field if is_real else "", date_order, is_real, progress)
     hours = places.hourly_means(progress.part(0.1, 0.3)) if hourly else {}
     is_home = _is_home(rows, place_field, home) if person_field else None
-    surface = DatedSurface.open(raster.path, raster.name) if is_real else None
     work, title, daily = progress.part(0.3, 0.6), f"Exposure to {quantity.label}", None
 
     has_dates = question.has_dates or any(np.isfinite(m.day).any() for m in moments.values())
+    people = _people(rows, person_field, "" if is_real and has_dates else day_field)
+    del rows  # a million rows' fields
     if surface is not None and has_dates:
-        people = _people(rows, person_field, "")
         found = _on_real_dates(surface, places, people, moments, question, is_home, work)
         columns, flags, persons = found.columns, found.flags, found.persons
         daily = DailyTable(found.days, f"{title} by day", progress.part(0.6, 0.9))
         when = "on real dates"
     else:
         first, length = clock_window(question.start, question.end)
-        people = _people(rows, person_field, day_field)
         if fields:
             clock = SurfaceClock(surface.timeline) if surface else None
             times = stay_times(*_popped_stays(moments), people.diary, work, clock)
         else:
             _require_one_row_each(people)
-            each = np.ones(len(rows))
+            each = np.ones(len(places))
             times = StayTimes(first * each, length * each, each == 0)
         window = as_windows(np.array([first]), np.array([length]))[0]
         if fields or person_field:

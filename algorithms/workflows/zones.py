@@ -57,7 +57,7 @@ def zoned_people(
                 f"POPULATION is “{people.name}”, a map in {people.bands[0].unit}. Give people."
             )
         count = len(people.bands)
-        if band > count if band else count > 1:
+        if not 1 <= band <= count if band else count > 1:
             raise AirshedError(
                 f"Give a POPULATION_BAND from 1 to {count}, the bands of “{people.name}”."
             )

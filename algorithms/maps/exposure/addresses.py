@@ -10,7 +10,6 @@ import pandas as pd
 
 from ...predictors.stations import HOUR_FIELDS
 from ...progress import Progress, listed
-from ..surface import SurfaceValues
 from .concentrations import PLACES_AT_ONCE, Concentrations
 
 HOW_TO_DATE = "For real dates, give MEASUREMENTS to Blend, and its dated surface as INPUT."
@@ -35,13 +34,17 @@ class Addresses:
     @classmethod
     def at(cls, concentrations: Concentrations, xy: np.ndarray, progress: Progress) -> Addresses:
         cells = concentrations.raster.at_points(xy, concentrations.raster.crs, progress)
-        return cls(concentrations, xy, cells, concentrations.on_map(cells))
+        return cls(concentrations, xy, cells, ~np.isnan(cells.sum(axis=1)))
 
     def __len__(self) -> int:
         return len(self.xy)
 
     def take(self, rows: np.ndarray) -> Addresses:
         return Addresses(self.concentrations, self.xy[rows], self.cells[rows], self.on_map[rows])
+
+    @property
+    def is_placed(self) -> np.ndarray:
+        return ~np.isnan(self.xy[:, 0] + self.xy[:, 1])
 
     @property
     def metres(self) -> np.ndarray:
@@ -56,10 +59,9 @@ class Addresses:
 
     @property
     def flags(self) -> dict[str, np.ndarray]:
-        unplaced = np.isnan(self.xy.sum(axis=1))
         return {
-            "no position": unplaced,
-            "off map": ~self.on_map & ~unplaced,
+            "no position": ~self.is_placed,
+            "off map": ~self.on_map & self.is_placed,
             "extrapolated": self.extrapolated == 1,
         }
 
@@ -67,26 +69,25 @@ class Addresses:
         """The means over one window or a window each, and half their 90% intervals, or NaN."""
         means, half_widths = np.full((2, len(self)), np.nan)
         usable = self.on_map & np.isfinite(windows).all(axis=-1)
-        for rows, values in self._blocks(usable, progress):
+        for rows, cells in self._blocks(usable, progress):
             hours = windows if windows.ndim == 1 else windows[rows]
-            means[rows] = self.concentrations.window_means(values.scores, hours)
-            if self.concentrations.has_intervals:
-                half_widths[rows] = self.concentrations.half_widths(values.spreads, hours)
+            means[rows] = self.concentrations.window_means(cells, hours)
+            half_widths[rows] = self.concentrations.half_widths(cells, hours)
         return means, half_widths
 
     def hourly_means(self, progress: Progress) -> dict[str, np.ndarray]:
         means = np.full((len(HOUR_FIELDS), len(self)), np.nan)
-        for rows, values in self._blocks(self.on_map, progress):
-            means[:, rows] = self.concentrations.hourly_means(values.scores).T
+        for rows, cells in self._blocks(self.on_map, progress):
+            means[:, rows] = self.concentrations.hourly_means(cells).T
         return dict(zip(HOUR_FIELDS, rounded(means)))
 
     def _blocks(
         self, chosen: np.ndarray, progress: Progress
-    ) -> Iterator[tuple[np.ndarray, SurfaceValues]]:
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rows = np.flatnonzero(chosen)
         for start in progress.each(range(0, len(rows), PLACES_AT_ONCE)):
             block = rows[start : start + PLACES_AT_ONCE]
-            yield block, self.concentrations.values(self.cells[block])
+            yield block, self.cells[block].astype(float)
 
 
 def exposure_table(

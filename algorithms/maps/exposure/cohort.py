@@ -14,11 +14,11 @@ from ...errors import AirshedError
 from ...measurements.stamps import DAY, HOUR
 from ...progress import Progress
 from ..dated_surface import DatedSurface
-from .addresses import Addresses, flag_texts, rounded
+from .addresses import Addresses, rounded
 from .daily import OwnWindows, date_texts
-from .diaries import People, home_rows, log_people
-from .histories import DIGITS, Asked, Figures, Histories
+from .histories import DIGITS, Asked, Histories
 from .moments import SurfaceClock
+from .people import People, TimeSpent, home_rows, persons_table
 from .stay_times import FOREVER, StayTimes
 from .stretches import lay_out
 from .windows import DayWindow
@@ -43,30 +43,29 @@ class Cohort:
     times: StayTimes | None
 
     def __post_init__(self) -> None:
-        places, times = self.places, self.times
-        self._clock, self._rows = SurfaceClock(self.surface.timeline), np.arange(len(places))
-        self._cells = self.surface.of_cells(
-            places.cells, places.xy, self.surface.surface.raster.crs
-        )
-        self._metres, self._has_persons = places.metres.astype("f4"), len(self.people.ids) > 0
-        forever = np.full(len(places), float(FOREVER))
-        self._start, self._end = -forever, forever
+        times, self._rows = self.times, np.arange(len(self.places))
+        self._has_persons = len(self.people.ids) > 0
         self._flags = {"no person": self.people.is_nameless & self._has_persons}
-        if times is not None:
-            self._start = np.where(times.is_dated & (times.length >= 0), times.start, np.nan)
-            self._end = self._start + times.length
-            self._flags.update(times.flags)
-            self._flags["no date"] = times.faults["no date"] | ~times.is_dated & (times.length >= 0)
+        if times is None:
+            self._start, self._end = np.outer([-FOREVER, FOREVER], np.ones(len(self._rows)))
+            return
+        self._start = np.where(times.is_dated & (times.length >= 0), times.start, np.nan)
+        self._end = self._start + times.length
+        self._flags.update(times.flags)
+        self._flags["no date"] = times.faults["no date"] | ~times.is_dated & (times.length >= 0)
 
     def during(
         self, window: tuple[float, float] | None, is_home: np.ndarray | None, progress: Progress
     ) -> Answers:
         """Each row over its stay, and each person over all theirs, within any ``window``."""
         low, high = window or (-FOREVER, FOREVER)
-        each = Asked(self._rows, np.maximum(self._start, low), np.minimum(self._end, high))
+        each = Asked(self._rows, self._start, self._end)
+        if window:
+            each = Asked(self._rows, np.maximum(self._start, low), np.minimum(self._end, high))
         found = self._alone.over(each, progress.part(0, 0.4 if self._has_persons else 1))
-        columns, flags = found.columns(), {**self._flags, **self._coverage_flags(each, found)}
+        flags = {**self._flags, **_coverage_flags(each, found.spent, found.coverage)}
         flags["outside window"] = (self._end > self._start) & (each.end <= each.start)
+        columns = found.columns()
         del found  # a million rows' figures
         histories, flags["overlap"] = self._together()
         lengths = np.minimum(histories.end, high) - np.maximum(histories.start, low)
@@ -92,10 +91,11 @@ class Cohort:
         at_home = histories.spent_at(homes).over(asked, progress.part(0.7, 1)).columns()["exposure"]
         figures = {**whole.columns(), "home_only": at_home}
         figures["difference"] = rounded(figures["exposure"] - at_home, DIGITS)
-        own = self._person_flags(np.arange(len(spans)), asked, whole, whole.coverage)
-        own["no home"] = np.isnan(at_home) & (whole.counted > 0)
+        own = self._person_flags(np.arange(len(spans)), asked, whole.spent, whole.coverage)
+        own["no home"] = np.isnan(at_home) & (whole.spent.counted > 0)
         owner = pd.Series(people.ids, name="person", dtype=object)
-        persons = self._persons({"person": owner, **figures}, whole, own, progress)
+        figures = {"person": owner, **figures}
+        persons = persons_table(figures, whole.spent, own, self.places.concentrations, progress)
         return Answers(columns, flags, persons, OwnWindows(histories, asked, owner))
 
     def around(
@@ -106,7 +106,7 @@ class Cohort:
         progress: Progress,
     ) -> Answers:
         """Each person's windows around each of their dates. A row gets its person's figures."""
-        people = self.people
+        people, clock = self.people, SurfaceClock(self.surface.timeline)
         if self.times is not None:
             date = _filled(date, people.diary)
         event = pd.factorize(people.diary + 1j * np.nan_to_num(date, nan=FOREVER))[0]
@@ -131,7 +131,7 @@ class Cohort:
         def bounds(window: DayWindow) -> Asked:
             end = np.minimum(day + window.last, until) + 1
             days = day + window.first, np.where(np.isinf(end), np.nan, end)
-            return Asked(history, *(self._clock.real(each * DAY) for each in days))
+            return Asked(history, *(clock.real(each * DAY) for each in days))
 
         span = DayWindow("", 0, 0 if last is None else np.inf)
         if windows:
@@ -145,7 +145,7 @@ class Cohort:
             figures.update(found.columns(window.name))
             least = np.fmin(least, found.coverage)
 
-        own = self._person_flags(people.person[heads], asked, whole, least)
+        own = self._person_flags(people.person[heads], asked, whole.spent, least)
         own["no date"] = own.get("no date", False) | np.isnan(day)
         own["no last date"] = np.isinf(until) & np.isfinite(day) & (last is not None)
         flags = {**self._flags, "overlap": overlaps}
@@ -162,18 +162,20 @@ class Cohort:
         owner = pd.Series(people.ids[people.person[heads[kept]]], name="person", dtype=object)
         table = {"person": owner, "date": date_texts(day[kept])}
         table.update({name: values[kept] for name, values in figures.items()})
-        whole, own = Figures(*(v[kept] for v in whole)), {k: v[kept] for k, v in own.items()}
-        persons = self._persons(table, whole, own, progress)
+        spent = TimeSpent(*(seconds[kept] for seconds in whole.spent))
+        own = {flag: rows[kept] for flag, rows in own.items()}
+        persons = persons_table(table, spent, own, self.places.concentrations, progress)
         days = OwnWindows(histories, Asked(*(v[kept] for v in asked)), owner, day[kept])
         return Answers(columns, flags, persons, days)
 
     @cached_property
     def _alone(self) -> Histories:
         """Each row as a history of its own."""
-        rows = np.flatnonzero(self._end > self._start)
-        some = slice(None) if len(rows) == len(self._rows) else rows  # a slice copies nothing
+        is_stay = self._end > self._start
+        some = slice(None) if is_stay.all() else is_stay  # a slice copies nothing
+        rows = self._rows[some]
         stretches = rows, rows, self._start[some], self._end[some], np.zeros(len(rows), bool)
-        return Histories(self.surface.hours, self._cells, self._metres, *stretches)
+        return Histories(self.surface, self.places, *stretches)
 
     def _together(self) -> tuple[Histories, np.ndarray]:
         """Each diary as a history, and which rows overlap another."""
@@ -185,54 +187,25 @@ class Cohort:
         length = np.where(rows.duplicated(), np.nan, self._end - self._start)
         line = lay_out(StayTimes(self._start, length, diary >= 0), diary, self.places.xy)
         stretches = diary[line.row], line.row, line.start, line.start + line.length, line.is_shared
-        return Histories(self.surface.hours, self._cells, self._metres, *stretches), line.overlaps
-
-    def _coverage_flags(
-        self, asked: Asked, found: Figures, least: np.ndarray | None = None
-    ) -> dict[str, np.ndarray]:
-        is_placed = found.gap + found.off_map < asked.end - asked.start
-        coverage = found.coverage if least is None else least
-        return {
-            "outside record": is_placed & (found.counted == 0),
-            "low coverage": (found.counted > 0) & (coverage < _LOW_COVERAGE),
-        }
+        return Histories(self.surface, self.places, *stretches), line.overlaps
 
     def _person_flags(
-        self, person: np.ndarray, asked: Asked, whole: Figures, least: np.ndarray
+        self, person: np.ndarray, asked: Asked, spent: TimeSpent, coverage: np.ndarray
     ) -> dict[str, np.ndarray]:
         faults = {
             flag: np.append(self.people.total(self._flags[flag]) > 0, False)[person]
             for flag in (self.times.faults if self.times else ())
         }
-        return {
-            "gap": whole.gap > 0,
-            "overlap": whole.overlap > 0,
-            "off map": whole.off_map > 0,
-            **faults,
-            **self._coverage_flags(asked, whole, least),
-            "extrapolated": whole.extrapolated > 0,
-        }
+        covered = _coverage_flags(asked, spent, coverage)
+        return {**spent.flags, **faults, **covered, "extrapolated": spent.extrapolated > 0}
 
-    def _persons(
-        self, figures: dict, whole: Figures, flags: dict[str, np.ndarray], progress: Progress
-    ) -> pd.DataFrame:
-        log_people(flags, progress)
-        seconds = {
-            "hours": whole.counted,
-            "gap_hours": whole.gap,
-            "overlap_hours": whole.overlap,
-            "off_map_hours": whole.off_map,
-        }
-        extrapolated = np.where(whole.counted > 0, flags["extrapolated"], np.nan)
-        return pd.DataFrame(
-            {
-                **figures,
-                **{name: rounded(values / HOUR) for name, values in seconds.items()},
-                "extrapolated": pd.array(extrapolated, "Int64"),
-                "flag": flag_texts(flags),
-                "unit": self.places.concentrations.quantity.unit,
-            }
-        )
+
+def _coverage_flags(asked: Asked, spent: TimeSpent, coverage: np.ndarray) -> dict[str, np.ndarray]:
+    is_placed = spent.gap + spent.off_map < asked.end - asked.start
+    return {
+        "outside record": is_placed & (spent.counted == 0),
+        "low coverage": (spent.counted > 0) & (coverage < _LOW_COVERAGE),
+    }
 
 
 def _filled(values: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -10,20 +10,20 @@ import numpy as np
 from ...errors import AirshedError
 from ...grid.raster import Raster
 from ...models.curves import fourier
-from ...models.curves.diurnal import DiurnalCurves
 from ...quantity import Quantity
 from ..live import MINUTES
-from ..surface import Surface, SurfaceValues, surface_metadata
+from ..surface import Surface, surface_metadata
 
 PLACES_AT_ONCE = 4096  # few enough for their curves to stay in the processor's cache
-_FLAT = DiurnalCurves(np.zeros(fourier.SIZE), np.eye(1, fourier.SIZE) * np.sqrt(fourier.DAY))
 
 
 @dataclass(frozen=True)
 class Concentrations:
+    """Its methods take cells of the raster, shaped (places, bands)."""
+
     raster: Raster
-    curves: DiurnalCurves
     quantity: Quantity
+    surface: Surface | None = None
 
     @classmethod
     def of(cls, raster: Raster) -> Concentrations:
@@ -33,48 +33,44 @@ class Concentrations:
             raster = Raster.open(path.parent.with_suffix(""))
         if surface_metadata(raster):
             surface = Surface.open(raster.path, raster.name)
-            return cls(raster, surface.curves, surface.quantity)
+            return cls(raster, surface.quantity, surface)
         if len(raster.bands) > 1:
             raise AirshedError(
                 f"“{raster.name}” has {len(raster.bands)} bands, and is not a diurnal surface. "
                 "Give the surface that a time-of-day model wrote, or a map with one band."
             )
         (band,) = raster.bands
-        return cls(
-            replace(raster, holds_results=True), _FLAT, Quantity(band.description, band.unit)
-        )
+        return cls(replace(raster, holds_results=True), Quantity(band.description, band.unit))
 
     @property
     def is_diurnal(self) -> bool:
-        return self.curves is not _FLAT
+        return self.surface is not None
 
     @property
     def has_intervals(self) -> bool:
-        return len(self.curves.spreads) > 0
-
-    def on_map(self, cells: np.ndarray) -> np.ndarray:
-        """Which of these cells, shaped (places, bands), have a value."""
-        return ~np.isnan(cells.sum(axis=1))
+        return self.surface is not None and len(self.surface.curves.spreads) > 0
 
     def extrapolated(self, cells: np.ndarray) -> np.ndarray:
         """1 or 0. A plain map does not say, which gives NaN."""
-        if not self.is_diurnal:
+        if self.surface is None:
             return np.full(len(cells), np.nan)
-        return np.ceil(cells[:, len(self.curves.components)])
+        return np.ceil(self.surface.of_bands(cells).extrapolated)
 
-    def values(self, cells: np.ndarray) -> SurfaceValues:
-        cells, count = cells.astype(float), len(self.curves.components)
-        return SurfaceValues(cells[:, :count], self.extrapolated(cells), cells[:, count + 1 :])
-
-    def window_means(self, scores: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    def window_means(self, cells: np.ndarray, windows: np.ndarray) -> np.ndarray:
         """A surface's curves stop at zero. A plain map's values, such as differences, do not."""
-        return self.curves.window_means(scores, windows) if self.is_diurnal else scores[:, 0]
+        if self.surface is None:
+            return cells[:, 0]
+        return self.surface.curves.window_means(self.surface.of_bands(cells).scores, windows)
 
-    def hourly_means(self, scores: np.ndarray) -> np.ndarray:
-        return self.curves.hourly_means(scores) if self.is_diurnal else scores.repeat(24, axis=1)
+    def hourly_means(self, cells: np.ndarray) -> np.ndarray:
+        if self.surface is None:
+            return cells.repeat(24, axis=1)
+        return self.surface.curves.hourly_means(self.surface.of_bands(cells).scores)
 
-    def half_widths(self, spreads: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    def half_widths(self, cells: np.ndarray, windows: np.ndarray) -> np.ndarray:
         """Half the 90% interval of the mean over one window, or over a window for each place."""
-        length = np.diff(windows)[..., 0]
-        shapes = fourier.basis(windows.mean(axis=-1), length) @ self.curves.spreads.T
-        return np.sqrt(((spreads * shapes) ** 2).sum(axis=1))
+        if self.surface is None:
+            return np.full(len(cells), np.nan)
+        basis = fourier.basis(windows.mean(axis=-1), np.diff(windows)[..., 0])
+        shapes = (basis @ self.surface.curves.spreads.T).astype(cells.dtype)
+        return np.sqrt(np.square(self.surface.of_bands(cells).spreads * shapes).sum(axis=1))

@@ -55,16 +55,14 @@ class DailyTable:
     @cached_property
     def _days(self) -> tuple[np.ndarray, np.ndarray]:
         """Each window's first day, and how many it touches."""
-        clock, asked = SurfaceClock(self.windows.histories.hours.timeline), self.windows.asked
+        clock, asked = SurfaceClock(self.windows.histories.surface.timeline), self.windows.asked
         first, last = (clock.local(time) // DAY for time in (asked.start, asked.end - 1))
         return first, np.where(asked.end > asked.start, last - first + 1, 0).astype(int)
 
     def _parts(self) -> Iterator[pd.DataFrame]:
         (first, counts), (histories, asked, owner, date) = self._days, self.windows
-        clock, quiet = (
-            SurfaceClock(histories.hours.timeline),
-            Progress(is_cancelled=self.progress.is_cancelled),
-        )
+        clock = SurfaceClock(histories.surface.timeline)
+        quiet = Progress(is_cancelled=self.progress.is_cancelled)
         edges = np.flatnonzero(np.diff(np.cumsum(counts) // _ROWS_AT_ONCE)) + 1
         for some in self.progress.each(np.split(np.arange(len(counts)), edges)):
             group, within = ragged(counts[some])
@@ -77,7 +75,7 @@ class DailyTable:
             table = {owner.name: owners.array.take(group), "date": date_texts(day)}
             if date is not None:
                 table["day"] = (day - date[window]).astype(np.int64)
-            table.update(found.columns(), coverage=per_cent(found.counted, end - start))
+            table.update(found.columns(), coverage=per_cent(found.spent.counted, end - start))
             yield pd.DataFrame(table)
 
 

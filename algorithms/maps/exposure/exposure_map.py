@@ -26,7 +26,6 @@ from ..dated_surface import DatedSurface
 from ..map_errors import MapErrors
 from ..model_map import MADE_KEY
 from ..periods import DatedStatistic, Statistic
-from ..surface import Surface
 from .attributes import SLIVERS
 from .census import Census
 from .concentrations import Concentrations
@@ -92,19 +91,19 @@ class ExposureMap:
                 "A SCENARIO is a change in the whole record's mean. Leave out START, END, DAYS "
                 "and MONTHS, or the SCENARIO."
             )
-        if not (concentrations.is_diurnal or period):
+        surface = concentrations.surface
+        if surface is None:
+            if period:
+                raise AirshedError(
+                    f"“{raster.name}” has one band, and no dates to choose from. START, END, DAYS "
+                    "and MONTHS need a dated surface."
+                )
             return replace(cls._of_one_band(concentrations, uncertainty), change=change)
-        if not concentrations.is_diurnal:
-            raise AirshedError(
-                f"“{raster.name}” has one band, and no dates to choose from. START, END, DAYS and "
-                "MONTHS need a dated surface."
-            )
         if uncertainty:
             raise AirshedError(
                 f"“{raster.name}” is a surface, which holds any intervals that it has. "
                 "UNCERTAINTY is for a map with one band."
             )
-        surface = Surface.open(concentrations.raster.path, raster.name)
         if period:
             statistic = DatedStatistic(DatedSurface.of(surface), period)
             return cls(concentrations, statistic.span, surface.errors, period=statistic)
@@ -153,20 +152,16 @@ class ExposureMap:
 
     def at(self, cells: PeopledCells, mean: np.ndarray | None = None) -> CellMeans:
         """``mean`` is that of a surface's day, if the caller has it already."""
-        curves = self.concentrations.curves
         if self.period:
             found = self.period.mean(cells.values, cells.xy)
             return CellMeans(found.mean, 2 * np.sqrt(found.mean) * found.root_deviation, found)
-        count = len(curves.components)
         if mean is None:
-            mean = self.concentrations.window_means(cells.values[:, :count], _WHOLE_DAY)
+            mean = self.concentrations.window_means(cells.values, _WHOLE_DAY)
         if self.uncertainty:
             return CellMeans(mean, np.fmax(cells.beside[0][:, 0], 0) / np.float32(Z90))
         if not self.errors:
             return CellMeans(mean)
-        shapes = (fourier.basis([0.0], fourier.DAY) @ curves.spreads.T)[0] / Z90
-        spreads = cells.values[:, count + 1 :].T * shapes.astype(np.float32)[:, None]
-        return CellMeans(mean, np.sqrt(np.square(spreads).sum(axis=0)))
+        return CellMeans(mean, self.concentrations.half_widths(cells.values, _WHOLE_DAY) / Z90)
 
     def change_at(self, cells: PeopledCells) -> np.ndarray:
         """(cells, 1 + terms). Off the scenario's map nothing changes."""

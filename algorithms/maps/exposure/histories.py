@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import ragged
+from ...arrays import batches, ragged
 from ...measurements.stamps import HOUR
 from ...models.dated.errors import ErrorModel, TimeMeans
-from ...models.dated.hours import DatedPlaces, RealHours
 from ...progress import Progress
-from .addresses import ratio, rounded
+from ..dated_surface import DatedSurface
+from .addresses import Addresses, ratio, rounded
 from .moments import SurfaceClock
+from .people import TimeSpent
 from .stay_times import FOREVER, timeline_key
 
 DIGITS = 6  # the surface's hours are single precision, and more would be noise
@@ -31,31 +32,27 @@ class Asked(NamedTuple):
 
 
 class Figures(NamedTuple):
-    """For each window. Times are in seconds."""
+    """For each window."""
 
-    mean: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    coverage: np.ndarray  # per cent of the window that the mean is of
-    counted: np.ndarray  # that part itself: at a place on the map, in hours that were measured
-    gap: np.ndarray
-    overlap: np.ndarray
-    off_map: np.ndarray
-    extrapolated: np.ndarray
+    values: np.ndarray  # (4, windows): the mean, its interval, and the per cent that it is of
+    spent: TimeSpent
+
+    @property
+    def coverage(self) -> np.ndarray:
+        return self.values[-1]
 
     def columns(self, name: str = "") -> dict[str, np.ndarray]:
         names = ("lower", "upper", "coverage")
         labels = [name, *(f"{name}_{each}" for each in names)] if name else ["exposure", *names]
-        return {label: rounded(values, DIGITS) for label, values in zip(labels, self)}
+        return {label: rounded(values, DIGITS) for label, values in zip(labels, self.values)}
 
 
 @dataclass(frozen=True)
 class Histories:
     """Stretches of time at places, ordered by history and time. None overlaps another."""
 
-    hours: RealHours
-    places: DatedPlaces
-    metres: np.ndarray  # (places, 2)
+    surface: DatedSurface
+    places: Addresses
     history: np.ndarray  # of each stretch
     place: np.ndarray
     start: np.ndarray
@@ -70,44 +67,38 @@ class Histories:
         return replace(self, place=place[kept], **parts)
 
     def over(self, asked: Asked, progress: Progress) -> Figures:
-        is_window = asked.end > asked.start
-        start, end = (np.where(is_window, bound, 0).clip(-FOREVER, FOREVER) for bound in asked[1:])
-        first = np.searchsorted(self._keys[1], timeline_key(asked.history, start), "right")
-        count = np.searchsorted(self._keys[0], timeline_key(asked.history, end)) - first
-        count *= is_window
-        pieces = np.cumsum(np.maximum(count, 1))
-        cuts = np.searchsorted(
-            pieces, np.arange(_PIECES_AT_ONCE, pieces[-1:].sum(), _PIECES_AT_ONCE)
-        )
-        edges = [0, *np.unique(cuts[cuts > 0]), len(count)]
-        result = Figures(*(np.empty(len(count)) for _ in Figures._fields))
-        for low, high in progress.each(list(zip(edges, edges[1:]))):
-            some = slice(low, high)
-            found = self._batch(first[some], count[some], start[some], end[some], progress)
-            for whole, part in zip(result, found):
-                whole[some] = part
-        return result
+        first, count = self._stretches_in(asked)
+        values, spent = np.empty((4, len(count))), np.empty((len(TimeSpent._fields), len(count)))
+        for some in progress.each(list(batches(np.maximum(count, 1), _PIECES_AT_ONCE))):
+            windows = _bounded(Asked(*(each[some] for each in asked)))
+            values[:, some], spent[:, some] = self._batch(
+                windows, first[some], count[some], progress
+            )
+        return Figures(values, TimeSpent(*spent))
 
     @cached_property
     def _keys(self) -> tuple[np.ndarray, np.ndarray]:
         return timeline_key(self.history, self.start), timeline_key(self.history, self.end)
 
+    def _stretches_in(self, asked: Asked) -> tuple[np.ndarray, np.ndarray]:
+        """The first of each window, and how many it has."""
+        history, start, end = _bounded(asked)
+        first = np.searchsorted(self._keys[1], timeline_key(history, start), "right")
+        after = np.searchsorted(self._keys[0], timeline_key(history, end))
+        return first, (after - first) * (end > start)
+
     def _batch(
-        self,
-        first: np.ndarray,
-        count: np.ndarray,
-        start: np.ndarray,
-        end: np.ndarray,
-        progress: Progress,
+        self, asked: Asked, first: np.ndarray, count: np.ndarray, progress: Progress
     ) -> Figures:
         """Window w is cut into ``count[w]`` pieces, by the stretches from ``first[w]`` on."""
         window, within = ragged(count)
-        stretch = first[window] + within
-        low = np.maximum(self.start[stretch], start[window])
-        high = np.minimum(self.end[stretch], end[window])
-        place, clock = self.place[stretch], SurfaceClock(self.hours.timeline)
-        places = self.places.take(place)
-        means = self.hours.over(places, clock.position(low), clock.position(high), progress)
+        stretch, length = first[window] + within, asked.end - asked.start
+        low = np.maximum(self.start[stretch], asked.start[window])
+        high = np.minimum(self.end[stretch], asked.end[window])
+        hours, clock = self.surface.hours, SurfaceClock(self.surface.timeline)
+        at = self.places.take(self.place[stretch])
+        places = self.surface.of_cells(at.cells, at.xy, self.surface.surface.raster.crs)
+        means = hours.over(places, clock.position(low), clock.position(high), progress)
         measured = np.where(places.on_map, np.round(means.coverage * (high - low)), 0)
 
         def total(values: np.ndarray) -> np.ndarray:
@@ -117,21 +108,23 @@ class Histories:
         pieces = TimeMeans(
             means.mean[known], means.persistent[known], means.passing[known], measured[known] / HOUR
         )
-        whole = _joined(
-            pieces, window[known], len(count), self.metres[place[known]], self.hours.errors
-        )
-        counted = total(measured)
-        return Figures(
-            whole.mean,
-            whole.lower,
-            whole.upper,
-            per_cent(counted, end - start),
-            counted,
-            end - start - total(high - low),
+        whole = _joined(pieces, window[known], len(count), at.metres[known], hours.errors)
+        spent = TimeSpent(
+            total(measured),
+            length - total(high - low),
             total((high - low) * self.is_shared[stretch]),
             total((high - low) * ~places.on_map),
             total(measured * (places.extrapolated > 0)),
         )
+        coverage = per_cent(spent.counted, length)
+        return Figures(np.array([whole.mean, whole.lower, whole.upper, coverage]), spent)
+
+
+def _bounded(asked: Asked) -> Asked:
+    """A window that is none becomes empty."""
+    is_window = asked.end > asked.start
+    bounds = (np.where(is_window, bound, 0).clip(-FOREVER, FOREVER) for bound in asked[1:])
+    return Asked(asked.history, *bounds)
 
 
 def per_cent(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

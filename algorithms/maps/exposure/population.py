@@ -68,9 +68,10 @@ class _Figures:
 
     @cached_property
     def _day(self) -> DaySums | None:
-        if self.air.period or not self.air.concentrations.is_diurnal:
+        surface = self.air.concentrations.surface
+        if self.air.period or surface is None:
             return None
-        return DaySums(self.air.concentrations.curves, next(iter(self.thresholds.values()), None))
+        return DaySums(surface.curves, next(iter(self.thresholds.values()), None))
 
     def of_cells(self, cells: PeopledCells) -> dict[str, Any]:
         """What each person adds to their zone's sums."""
