@@ -17,7 +17,7 @@ from ..models.samples.methods import OnMeans
 from ..predictors.recipe import Sites
 from ..predictors.stations import Stations
 from ..progress import Progress
-from ..quantity import Quantity
+from ..quantity import Quantity, rounded
 from .folds import make_folds
 from .held_out import HeldOut, fitted_folds
 from .held_out_hours import DAYS, HOURS, WHOLE, HeldOutHours
@@ -105,6 +105,7 @@ class Fit:
             raise AirshedError(
                 "No site with samples can be held out, as all stand at the monitors."
             )
+        progress.update(1)
         return replace(
             self,
             folds=folds,
@@ -196,7 +197,7 @@ def _dated_verdict(found: dict[str, HeldOut], quantity: Quantity) -> str:
     names = {HOURS: "an hour", DAYS: "a day", WHOLE: "the whole period"}
     scored = {name: found[length] for length, name in names.items() if length in found}
     own = ", ".join(f"{quantity.amount(e.scores.rmse)} for {name}" for name, e in scored.items())
-    plain = ", ".join(f"{each.baseline_scores.rmse:.3g}" for each in scored.values())
+    plain = ", ".join(rounded(each.baseline_scores.rmse) for each in scored.values())
     return (
         f"At stations that it had not seen, the model's error (RMSE) is {own}. The mean of the "
         f"other stations has {plain}.{_NO_STRUCTURE * _has_no_skill(found[HOURS])}"

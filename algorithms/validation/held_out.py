@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -23,7 +24,7 @@ _MOST_VALUES_A_BATCH = 5_000_000  # each fold has its own copy of the observatio
 
 @dataclass
 class HeldOut:
-    """Arrays shaped like the observations at the method's times."""
+    """Shaped like the observations at the method's times. Score it after the last ``add``."""
 
     observed: np.ndarray
     predicted: np.ndarray
@@ -46,11 +47,11 @@ class HeldOut:
         else:
             self.inside[rows] = inside
 
-    @property
+    @cached_property
     def scores(self) -> Scores:
         return score(self.observed, self.predicted, self.baseline)
 
-    @property
+    @cached_property
     def baseline_scores(self) -> Scores:
         return score(self.observed, self.baseline, self.baseline)
 
