@@ -4,7 +4,7 @@ RUN := scripts/in-env
 # Each test process gets one core, so BLAS's own threads would only get in the way.
 PYTEST := env OPENBLAS_NUM_THREADS=1 python -m pytest -q -n auto --dist loadfile --max-worker-restart 0
 
-.PHONY: demo test test-3.40 lint zip docs bench stress accuracy env peers exactextract
+.PHONY: demo test test-3.40 lint zip docs bench cities stress accuracy env peers exactextract
 
 demo: env
 	$(RUN) python scripts/demo.py .dev/demo
@@ -31,6 +31,9 @@ docs: env
 
 bench: env
 	$(RUN) python benchmarks/run.py $(ONLY)
+
+cities: env
+	$(RUN) python benchmarks/real_cities.py $(ONLY)
 
 stress: env
 	$(RUN) python benchmarks/stress.py $(ONLY)

@@ -52,6 +52,21 @@ def write_dated(folder: Path) -> Path:
     return dated
 
 
+def docked(surface: QgsRasterLayer) -> tuple[QgsMapCanvas, TimeOfDayDock]:
+    canvas = QgsMapCanvas()
+    canvas.setFrameStyle(0)
+    canvas.resize(1200, 800)
+    canvas.setCachingEnabled(True)
+    canvas.setParallelRenderingEnabled(True)
+    canvas.setDestinationCrs(surface.crs())
+    canvas.setExtent(surface.extent())
+    canvas.show()
+    provider_registry.register()
+    dock = TimeOfDayDock(canvas)
+    dock.show()
+    return canvas, dock
+
+
 def opened(dock: TimeOfDayDock) -> QgsRasterLayer:
     """The live layer, once the dock has taken up the newest surface."""
     dock.surfaces.refresh()
@@ -104,17 +119,7 @@ def run(bench: Bench) -> None:
     surface, plain = (QgsRasterLayer(str(path)) for path in write_inputs(bench.folder))
     style_raster(plain)
     QgsProject.instance().addMapLayers([surface, plain])
-    canvas = QgsMapCanvas()
-    canvas.setFrameStyle(0)
-    canvas.resize(1200, 800)
-    canvas.setCachingEnabled(True)
-    canvas.setParallelRenderingEnabled(True)
-    canvas.setDestinationCrs(surface.crs())
-    canvas.setExtent(surface.extent())
-    canvas.show()
-    provider_registry.register()
-    dock = TimeOfDayDock(canvas)
-    dock.show()
+    canvas, dock = docked(surface)
     live = opened(dock)
     peer = frame_seconds(canvas, plain, plain.triggerRepaint)
     ours = frame_seconds(canvas, live, lambda: dock.clock.step(7))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -52,6 +53,16 @@ def best_of(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def as_on_windows() -> None:
+    """Hide what QGIS's installer lacks, from this process and from those that it starts."""
+    folder = ROOT / ".dev" / "hidden"
+    folder.mkdir(exist_ok=True)
+    for package in ("sklearn", "threadpoolctl"):
+        (folder / f"{package}.py").write_text(f"raise ModuleNotFoundError(name='{package}')")
+    sys.path.insert(0, str(folder))
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])
 
 
 def peer_environment() -> dict[str, str]:

@@ -15,12 +15,13 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from harness import ROOT, Bench, Row, replace_table
+from harness import ROOT, Bench, Row, as_on_windows, replace_table
 
 RESULTS = ROOT / ".dev" / "speed"
 
 
 def run_one(name: str) -> None:
+    as_on_windows()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         importlib.import_module(f"bench_{name}").run(bench)

@@ -10,10 +10,8 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,8 +19,9 @@ from typing import Any
 import inputs
 import numpy as np
 import pandas as pd
-from harness import ROOT, process, replace_table, start_qgis
+from harness import ROOT, as_on_windows, process, replace_table, start_qgis
 from installed import Installed
+from interfaces import in_own_process, in_processing, outputs_of, qgis_alone
 from osgeo import gdal
 
 FOLDER = Path(tempfile.gettempdir()) / "airshed-stress"
@@ -217,71 +216,22 @@ CASES: list[Case] = [
 # fmt: on
 
 
-def outputs_of(tool: str) -> dict[str, Path]:
-    """The main output and the report."""
-    from qgis.core import QgsApplication
-
-    definitions = QgsApplication.processingRegistry().algorithmById(f"airshed:{tool}")
-    suffixes = {"rasterDestination": ".tif", "sink": ".gpkg", "fileDestination": ".html"}
-    return {
-        output.name(): FOLDER / "out" / (output.name() + suffixes.get(output.type(), ""))
-        for output in definitions.destinationParameterDefinitions()
-        if output.name() in ("OUTPUT", "REPORT") and output.createByDefault()
-    }
-
-
-def in_processing(tool: str, parameters: dict[str, Any]) -> tuple[float, float]:
-    """Seconds, and the longest time in which the tool did not ask whether it was cancelled."""
-    from qgis.core import QgsProcessingFeedback
-
-    asked: list[float] = []
-
-    class Watched(QgsProcessingFeedback):
-        def isCanceled(self) -> bool:
-            asked.append(time.perf_counter())
-            return False
-
-    started = time.perf_counter()
-    process(tool, Watched(), **parameters)
-    ended = time.perf_counter()
-    return ended - started, float(np.diff(sorted([*asked, ended])).max())
-
-
-def peak_megabytes() -> float:
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
-def in_own_process(tool: str, parameters: dict[str, Any]) -> list[float]:
-    """The same, and the memory that the tool added to a newly started QGIS."""
-    command = [sys.executable, __file__, "--measure", tool, json.dumps(parameters, default=str)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def measure(tool: str, parameters: str) -> None:
-    start_qgis()
-    before = peak_megabytes()
-    times = in_processing(tool, json.loads(parameters))
-    print(json.dumps([*times, peak_megabytes() - before]), flush=True)
-
-
 def main(only: list[str]) -> None:
+    as_on_windows()
     FOLDER.mkdir(exist_ok=True)
     start_qgis()
     shutil.rmtree(FOLDER / "profile", ignore_errors=True)
     qgis = Installed(FOLDER / "profile")
-    alone = qgis.run(
-        "native:createconstantrasterlayer",
-        EXTENT=inputs.EXTENT,
-        TARGET_CRS=inputs.CRS,
-        PIXEL_SIZE=5000,
-        OUTPUT=FOLDER / "constant.tif",
-    )
+    alone = qgis_alone(qgis)
     rows = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for tool, label, make in CASES:
         if only and not any(words in f"{tool} {label}" for words in only):
             continue
-        given = {key: value for key, value in {**outputs_of(tool), **make()}.items() if value}
+        given = {
+            key: value
+            for key, value in {**outputs_of(tool, FOLDER / "out"), **make()}.items()
+            if value
+        }
         if "250 million" in label:  # these are long, so one run gives both memory and cancel
             seconds, wait, added = in_own_process(tool, given)
             through_qgis_process = ""
@@ -289,7 +239,7 @@ def main(only: list[str]) -> None:
             outcome = qgis.run(tool, **given)
             added = outcome.peak_megabytes - alone.peak_megabytes
             through_qgis_process = f"{outcome.seconds:.1f} s"
-            seconds, wait = in_processing(tool, given)
+            seconds, wait, _ = in_processing(tool, given)
         rows[f"{tool} {label}"] = row = (
             f"| `{tool}` | {label} | {seconds:.2f} s | {through_qgis_process} | "
             f"+{added:,.0f} MB | {wait:.1f} s |"
@@ -309,8 +259,5 @@ def main(only: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--measure"]:
-        measure(*sys.argv[2:])
-    else:
-        main(sys.argv[1:])
+    main(sys.argv[1:])
     os._exit(0)  # QGIS and Qt do not always survive Python's own teardown
