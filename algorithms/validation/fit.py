@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from .held_out import HeldOut, fitted_folds
 from .held_out_hours import DAYS, HOURS, WHOLE, HeldOutHours
 from .held_out_samples import HeldOutSamples
 from .scores import Scores
-
-Result = TypeVar("Result")
 
 _NO_STRUCTURE = " No spatial structure holds at new places, so the best map is just the mean."
 
@@ -157,29 +154,16 @@ def fit_and_validate(
     monitors: Stations | None = None,
 ) -> Fit:
     """Beside samples, ``monitors`` are the stations with curves. The sites' means are filled in."""
+    validates = one_of(folds, FOLDS, "FOLDS") != "none"
     (trained,) = method.fit_many([(sites, _learned_from(method, stations))])
     if isinstance(trained, OnMeans):
         stations = replace(stations, observed=trained.adjustment_.means)
     fit = Fit(method, trained, stations, sites, monitors or stations)
-    return validated(sites, folds, seed, progress, lambda f: fit.held_out_in(f, progress))[1] or fit
-
-
-def validated(
-    sites: Sites,
-    folds: str,
-    seed: int,
-    progress: Progress,
-    run: Callable[[list[np.ndarray]], Result],
-) -> tuple[list[np.ndarray], Result | None]:
-    """The folds, and what ``run`` makes of them. If it cannot, the model stands without a score."""
-    if one_of(folds, FOLDS, "FOLDS") == "none":
-        return [], None
     try:
-        tests = make_folds(sites.xy, folds, seed)
-        return tests, run(tests)
-    except AirshedError as error:
+        return fit.held_out_in(make_folds(sites.xy, folds, seed), progress) if validates else fit
+    except AirshedError as error:  # the model stands without a score
         progress.warn(f"The model has no held-out score. {error}")
-        return [], None
+        return fit
 
 
 def hourly_verdict(result: HeldOut | None, quantity: Quantity) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -33,12 +34,12 @@ from ..models.pcamars.weather import weather_by_hour
 from ..predictors.pca import check_keep
 from ..predictors.predictors import Predictors
 from ..predictors.radius import MIN_STATIONS
-from ..predictors.recipe import Sites
 from ..predictors.stack import components_file, warn_of_dropped
 from ..predictors.stations import Stations, with_predictors
 from ..progress import Progress, listed
 from ..provenance import Provenance
-from ..validation.fit import Fit, fit_and_validate, validated
+from ..validation.fit import Fit, fit_and_validate
+from ..validation.folds import make_folds
 from ..validation.held_out import training_rows
 from .candidates import candidates, refuse_far_area, with_dem
 from .extracts import with_osm
@@ -131,7 +132,9 @@ def fit_pcamars(
     steps = StepSettings(choice, mars or Mars(progress=progress), scaling, keep)
 
     # Only the candidates that some fold will choose need mapping.
-    tests = [np.array([], int), *validated(Sites.bare(stations.xy), folds, seed, progress, list)[0]]
+    tests = [np.array([], int)]
+    with suppress(AirshedError):  # the fit explains it
+        tests += make_folds(stations.xy, folds, seed)
     trainings = [training_rows(len(stations), test) for test in tests]
     needed = choice.ever_chosen(stations.xy, stations.observed, trainings)
     layers = Layers(predictors, needed, grid, stations.xy, progress)

@@ -1,7 +1,7 @@
 """A misspelt choice is an error, and never the default in silence."""
 
 import pytest
-from blend_networks import by_land_use, curves, places
+from blend_networks import by_land_use, curves, places, stations_at
 
 from airshed.algorithms.errors import AirshedError
 from airshed.algorithms.models.flur import Flur
@@ -9,7 +9,7 @@ from airshed.algorithms.models.interpolation.kriging import Kriging
 from airshed.algorithms.models.interpolation.variogram import Variogram
 from airshed.algorithms.models.lur import Lur
 from airshed.algorithms.progress import Progress
-from airshed.algorithms.validation.fit import validated
+from airshed.algorithms.validation.fit import fit_and_validate
 from airshed.algorithms.validation.folds import make_folds
 
 SITES = places(15)
@@ -20,7 +20,10 @@ VALUES = by_land_use(SITES)
     ("call", "name"),
     [
         (lambda: make_folds(SITES.xy, "LOO"), "FOLDS"),
-        (lambda: validated(SITES, "LOO", 0, Progress(), list), "FOLDS"),
+        (
+            lambda: fit_and_validate(Lur(), stations_at(SITES, VALUES), SITES, Progress(), "LOO"),
+            "FOLDS",
+        ),
         (lambda: Lur("Escape").fit(SITES, VALUES), "SELECTION"),
         (lambda: Flur(selection="every").fit(SITES, curves(VALUES)), "SELECTION"),
         (lambda: Kriging("sph"), "VARIOGRAM"),
