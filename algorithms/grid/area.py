@@ -60,7 +60,7 @@ class AreaRequest:
         input's, the extent's and the layers', or else the UTM zone.
         """
         if self.extent is not None or self.mask is not None:
-            crs_tools.metric_crs(crs, xy, layer_name)
+            crs_tools.metric_crs(crs, xy, layer_name)  # refuses points that do not fit their CRS
             xy = crs_tools.outline(self._given_bounds(crs, crs))
         last_resort, middle = crs_tools.metric_crs(crs, xy, layer_name), crs_tools.middle(xy, crs)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from osgeo import gdal, ogr, osr
 
 from ..errors import AirshedError
+from ..progress import Progress
 
 _OLDEST_GDAL = 3_08_00_00
 
@@ -25,11 +26,35 @@ def gdal_errors(doing: str) -> Iterator[None]:
 
 
 @contextmanager
+def quietly() -> Iterator[None]:
+    """GDAL neither raises nor logs, and gives None for what it cannot open."""
+    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+        yield
+
+
+def close(dataset: gdal.Dataset) -> None:
+    """GDAL 3.10 frees a dataset twice if closing raises, so it must not."""
+    with quietly():
+        dataset.Close()
+
+
+@contextmanager
 def closed_after(dataset: gdal.Dataset) -> Iterator[gdal.Dataset]:
-    """For a dataset being written. GDAL 3.10 frees it twice if closing raises, so it must not."""
+    """For a dataset being written."""
     try:
         yield dataset
         dataset.FlushCache()
     finally:
-        with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
-            dataset.Close()
+        close(dataset)
+
+
+def gdal_callback(progress: Progress) -> Callable[..., bool]:
+    """To GDAL, Cancel is then a failure like any other, so check ``progress`` afterwards."""
+
+    def carry_on(fraction: float, *_: object) -> bool:
+        if progress.is_cancelled():
+            return False
+        progress.on_fraction(progress.start + max(fraction, 0) * (progress.end - progress.start))
+        return True
+
+    return carry_on

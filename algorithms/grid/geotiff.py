@@ -17,7 +17,7 @@ from ..files import staged
 from ..progress import Progress
 from . import crs as crs_tools
 from .area import Area
-from .gdal_errors import closed_after, gdal_errors
+from .gdal_errors import closed_after, gdal_callback, gdal_errors
 from .grid import Grid
 from .raster import TITLE_KEY, Raster
 from .tiles import TILING, TileJob, block_size, map_tiles, masked
@@ -216,16 +216,11 @@ def _write_tile(dataset: gdal.Dataset, values: np.ndarray, row: int, column: int
 def _add_overviews(dataset: gdal.Dataset, resampling: str, progress: Progress) -> None:
     longest = max(dataset.RasterXSize, dataset.RasterYSize)
     levels = [2**level for level in range(1, max(2, (longest // _SMALLEST_OVERVIEW).bit_length()))]
-
-    def carry_on(fraction: float, _message: str, _data: object) -> int:
-        progress.on_fraction(progress.start + fraction * (progress.end - progress.start))
-        return 0 if progress.is_cancelled() else 1
-
     cache = gdal.GetCacheMax()
     gdal.SetCacheMax(min(cache, _OVERVIEW_CACHE))
     try:
         with gdal.config_option("GDAL_NUM_THREADS", str(TILING.get().threads)):
-            dataset.BuildOverviews(resampling, levels, carry_on)
+            dataset.BuildOverviews(resampling, levels, gdal_callback(progress))
     finally:
         gdal.SetCacheMax(cache)
         progress.check()

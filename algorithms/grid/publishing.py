@@ -14,7 +14,7 @@ from osgeo import gdal
 from ..errors import AirshedError
 from ..files import Move, Stage, os_errors, replacing, require_replaceable, taking_turns
 from ..progress import Progress
-from .gdal_errors import gdal_errors
+from .gdal_errors import close, gdal_errors, quietly
 
 DATABASES = {".gpkg": "GPKG", ".sqlite": "SQLite", ".db": "SQLite", ".gdb": "OpenFileGDB"}
 _SYSTEM_TABLE = re.compile("(gpkg|rtree|sqlite)_.*|geometry_columns|spatial_ref_sys")
@@ -42,7 +42,7 @@ class Changes:
             for path, database in list(self.transactions.items()):
                 with _writing(path):
                     database.CommitTransaction()
-                _close(self.transactions.pop(path))
+                close(self.transactions.pop(path))
 
 
 @contextmanager
@@ -72,7 +72,7 @@ def prepared(stages: Sequence[Stage], progress: Progress) -> Iterator[Changes]:
 
 
 def is_database(path: Path) -> bool:
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+    with quietly():
         driver = gdal.IdentifyDriverEx(str(path), allowed_drivers=list(DATABASES.values()))
     return path.exists() and driver is not None
 
@@ -100,7 +100,7 @@ def _must_stay(target: Path, new_tables: list[str]) -> bool:
     is_in_use = any(Path(f"{target}{ending}").exists() for ending in ("-wal", "-journal"))
     if is_in_use or target.suffix.lower() != ".gpkg":
         return True
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+    with quietly():
         has_raster = gdal.OpenEx(str(target), gdal.OF_RASTER) is not None
     return has_raster or bool(
         {*map(str.lower, table_names(target))} - {*map(str.lower, new_tables)}
@@ -162,16 +162,10 @@ def _writing(path: Path) -> Iterator[None]:
 def _abandon(changes: Changes) -> None:
     while changes.transactions:
         path, database = changes.transactions.popitem()
-        with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+        with quietly():
             if not path.is_dir():
                 # On a full disk SQLite has rolled back already, and GDAL would go on to store the
                 # new table's count, extent and triggers as the old table's.
                 database.ExecuteSQL("PRAGMA query_only = ON")
             database.RollbackTransaction()
-        _close(database)
-
-
-def _close(database: gdal.Dataset) -> None:
-    """GDAL 3.10 frees a dataset twice if closing raises, so it must not."""
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
-        database.Close()
+        close(database)

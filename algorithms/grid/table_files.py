@@ -128,10 +128,6 @@ def field_types(table: pd.DataFrame) -> list[str]:
     return [_stored_as(dtype) for dtype in table.dtypes]
 
 
-def field_type(column: pd.Series) -> str:
-    return _stored_as(column.dtype)
-
-
 def _stored_as(dtype: Any) -> str:
     name = "" if isinstance(dtype, np.dtype) else str(dtype)
     if name.endswith("[pyarrow]") and name.startswith(("int32", "int16", "date32")):
@@ -141,7 +137,7 @@ def _stored_as(dtype: Any) -> str:
 
 def cells(column: pd.Series) -> list:
     """Python's own numbers and text, with None where a value is missing."""
-    if field_type(column) in ("string", "date32"):
+    if _stored_as(column.dtype) in ("string", "date32"):
         column = _as_text(column)
     return column.astype(object).where(column.notna(), None).tolist()
 

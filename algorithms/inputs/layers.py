@@ -14,7 +14,7 @@ from osgeo import gdal, ogr
 from ..errors import AirshedError
 from ..grid.crs import LON_LAT, transform
 from ..grid.features import Features, find_field, point_geometries, read_features
-from ..grid.gdal_errors import gdal_errors
+from ..grid.gdal_errors import gdal_errors, quietly
 from ..grid.raster import Raster
 from ..grid.table_files import point_runs
 from ..progress import Progress
@@ -127,7 +127,7 @@ def _is_raster(path: str) -> bool:
         driver = gdal.IdentifyDriverEx(path, gdal.OF_VECTOR)
     if driver is None or not driver.GetMetadataItem(gdal.DCAP_RASTER):
         return driver is None
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+    with quietly():
         dataset = gdal.OpenEx(path, gdal.OF_VECTOR)
         return not (dataset and dataset.GetLayerCount())
 

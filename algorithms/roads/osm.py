@@ -17,15 +17,14 @@ from .. import limits
 from ..grid.background import in_background
 from ..grid.crs import LON_LAT
 from ..grid.features import Features
-from ..grid.gdal_errors import gdal_errors
+from ..grid.gdal_errors import gdal_callback, gdal_errors
 from ..grid.geometry import decoded
 from ..progress import Progress
 from .classes import OSM_HIGHWAYS
 from .network import TAGS
 
-ROADS, BUILDINGS, GREEN, INDUSTRY, POIS = THEMES = (
-    *("roads", "buildings", "green space", "industry", "points of interest"),
-)
+THEMES = ("roads", "buildings", "green space", "industry", "points of interest")
+ROADS, BUILDINGS, GREEN, INDUSTRY, POIS = THEMES
 ROAD_FIELDS = ("osm_id", "name", "ref", "highway", *TAGS)
 
 # Any one of these tags puts a feature in the theme. None stands for every value but “no”.
@@ -158,12 +157,7 @@ def _collect(dataset: gdal.Dataset, themes: dict[str, _Theme], progress: Progres
             for key, values in _TAGS[theme].items()
         ]
 
-    def carry_on(fraction: float, _message: str, _data: object) -> int:
-        if progress.is_cancelled():
-            return 0
-        progress.on_fraction(progress.start + max(fraction, 0) * (progress.end - progress.start))
-        return 1
-
+    carry_on = gdal_callback(progress)
     while True:
         feature, layer = dataset.GetNextFeature(callback=carry_on)
         if feature is None:

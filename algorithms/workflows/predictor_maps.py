@@ -13,7 +13,7 @@ from ..choices import CRITERIA, DEFAULT_RADII, KERNEL_NAMES, OPERATIONS, VECTOR_
 from ..errors import AirshedError
 from ..grid.area import Area, AreaRequest
 from ..grid.crs import outline
-from ..grid.geotiff import Preview
+from ..grid.geotiff import OutputBand, OutputFile, Preview, write_rasters
 from ..inputs.layers import (
     ExtendedLayer,
     LayerLike,
@@ -24,12 +24,12 @@ from ..inputs.layers import (
 )
 from ..inputs.source import SIGNS, Source, Sources, as_sources, columns_of
 from ..inputs.study_area import ANYWHERE, StudyArea
-from ..maps.predictor_map import radius_profile, write_predictor_map
 from ..predictors.inputs import placed_shapes, vector_source
 from ..predictors.predictors import Predictors, as_table
-from ..predictors.radius import RadiusProfile, checked_radius
+from ..predictors.radius import RadiusProfile, checked_radius, search_radius
 from ..predictors.recipe import DISPERSIONS, Recipe
 from ..predictors.sources import PlacedSource, RasterSource
+from ..predictors.stations import with_predictors
 from ..progress import Progress
 from .candidates import candidates, refuse_classes
 from .stations import RadiusSearch, StationTable
@@ -207,8 +207,13 @@ def _with_radius(
     recipe = replace(recipe, sign=SIGNS.get(sign, 0))
     radii = search.radii if recipe.radius is None else [recipe.radius]
     criterion = one_of(search.criterion, CRITERIA, "CRITERION")
+    recipes = tuple(replace(recipe, radius=each) for each in radii)
+    offered = Predictors(crs, {recipe.source: source}, recipes)
     try:
-        profile = radius_profile(source, recipe, stations, radii, criterion, progress.part(0, 0.1))
+        stations, sites = with_predictors(stations, offered, progress.part(0, 0.1))
+        profile = search_radius(
+            sites.xy, stations.observed, sites.values, radii, criterion, recipe.sign
+        )
     except AirshedError as error:
         if radius is None:
             raise
@@ -235,5 +240,10 @@ def _written(
         predictors.warn_of_short_sources(
             area, [recipe], progress, "mapped as if nothing were there"
         )
-    preview = write_predictor_map(path, source, recipe, area, progress.part(0.1, 1))
-    return PredictorMap(recipe, source.unit(recipe), profile, preview, progress.notes)
+    unit, work = source.unit(recipe), progress.part(0.1, 1)
+    title = f"{recipe.name} ({unit})" if unit else recipe.name
+    file = OutputFile(path, [OutputBand(recipe.name, unit)], title, "predictor")
+    job = source.tile_job(recipe, area.grid, work)
+    progress.check()
+    preview = write_rasters([file], area, job, work, source.halo(recipe, area.grid))
+    return PredictorMap(recipe, unit, profile, preview, progress.notes)

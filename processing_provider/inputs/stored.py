@@ -19,6 +19,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl
 
 from ...algorithms.files import is_same_file
+from ...algorithms.grid.gdal_errors import quietly
 
 HOURS_PROVIDER = "airshed_hours"  # of the dock's layer of real hours, whose source is a path
 SERVERS = ("postgres", "mssql", "oracle", "hana")
@@ -84,7 +85,7 @@ def _first_table(provider: str, parts: dict) -> str:
     is_query = (parts.get("subset") or "").lstrip().upper().startswith(("SELECT", "WITH"))
     if provider != "ogr" or is_query or not Path(parts["path"]).exists():
         return ""
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+    with quietly():
         dataset = gdal.OpenEx(parts["path"], gdal.OF_VECTOR, ["GPKG", "SQLite", "OpenFileGDB"])
         table = dataset and dataset.GetLayer(parts.get("layerId") or 0)
         return table.GetName() if table else ""
@@ -93,7 +94,7 @@ def _first_table(provider: str, parts: dict) -> str:
 def _under(path: Path, seen: set[Path]) -> Iterator[Path]:
     if path.suffix.lower() != ".vrt" or not path.is_file():
         return
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+    with quietly():
         dataset = gdal.OpenEx(str(path))
         files = {Path(file).resolve() for file in (dataset and dataset.GetFileList()) or []}
     del dataset

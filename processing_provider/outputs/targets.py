@@ -22,7 +22,7 @@ from qgis.core import (
 
 from ...algorithms.errors import AirshedError
 from ...algorithms.files import Move, Stage, is_same_file, require_replaceable, sidecars
-from ...algorithms.grid.gdal_errors import gdal_errors
+from ...algorithms.grid.gdal_errors import gdal_errors, quietly
 from ...algorithms.grid.publishing import DATABASES, is_database, table_names
 from ...algorithms.grid.raster import TITLE_KEY
 from ...algorithms.grid.table_files import SEPARATORS
@@ -151,7 +151,7 @@ def _is_earlier_output(file: Path, stage: Stage) -> bool:
         return suffix == ".qml" or (stage.home / stage.name).exists()
     if suffix not in _GEOTIFF_SUFFIXES:
         return True
-    with gdal.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+    with quietly():
         dataset = gdal.Open(str(file))
         return dataset is not None and dataset.GetMetadataItem(TITLE_KEY) is not None
 

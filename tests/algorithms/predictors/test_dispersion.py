@@ -93,3 +93,9 @@ def test_a_map_from_python_holds_the_values_that_are_sampled_at_its_cells(tmp_pa
     cells = write_vector(tmp_path / "cells.gpkg", np.column_stack([x.ravel(), y.ravel()]))
     sampled = airshed.sample_predictors(cells, [airshed.Source(roads, weight="flow")]).added
     np.testing.assert_allclose(values.ravel(), sampled["roads_flow_dispersion_mid"], rtol=0.01)
+
+
+def test_a_column_of_the_points_can_be_sampled_as_in_a_fit(tmp_path):
+    homes = write_vector(tmp_path / "homes.gpkg", CORNER + np.eye(2), height=[3.0, -9999])
+    sampled = airshed.sample_predictors(homes, airshed.Source(column="height"), progress=Progress())
+    np.testing.assert_array_equal(sampled.added["height"], [3, np.nan])
