@@ -53,8 +53,8 @@ def _regressors(study: Study, sites: Sites) -> Sites:
     return _as_published(study, sites)
 
 
-def _each_hour(make: Callable[..., Method]) -> Callable[[Study, Progress], Method]:
-    return lambda s, p: HourByHour(make(clamp=s.clamp, progress=p), p)
+def _each_hour(build: Callable[[Study, Progress], Method]) -> Callable[[Study, Progress], Method]:
+    return lambda s, p: HourByHour(build(s, p), p)
 
 
 def _pcamars(study: Study, progress: Progress) -> Method:
@@ -64,13 +64,25 @@ def _pcamars(study: Study, progress: Progress) -> Method:
 
 
 HOURLY = (
-    Contestant("mean", "the plain mean", lambda s, p: HourByHour(Mean(), p), _places),
-    Contestant("idw", "IDW", _each_hour(Idw), _places),
-    Contestant("spline", "the thin-plate spline", _each_hour(Spline), _places),
-    Contestant("kriging", "kriging", _each_hour(Kriging), _places),
-    Contestant("cokriging", "cokriging", _each_hour(Cokriging), _elevation),
-    Contestant("mars3", "MARS3", _each_hour(Mars), _places_and_elevation),
-    Contestant("lur", "LUR", lambda s, p: HourByHour(Lur(clamp=s.clamp), p), _regressors),
+    Contestant("mean", "the plain mean", _each_hour(lambda s, p: Mean()), _places),
+    Contestant("idw", "IDW", _each_hour(lambda s, p: Idw(progress=p)), _places),
+    Contestant(
+        "spline", "the thin-plate spline", _each_hour(lambda s, p: Spline(progress=p)), _places
+    ),
+    Contestant("kriging", "kriging", _each_hour(lambda s, p: Kriging(progress=p)), _places),
+    Contestant(
+        "cokriging",
+        "cokriging",
+        _each_hour(lambda s, p: Cokriging(clamp=s.clamp, progress=p)),
+        _elevation,
+    ),
+    Contestant(
+        "mars3",
+        "MARS3",
+        _each_hour(lambda s, p: Mars(clamp=s.clamp, progress=p)),
+        _places_and_elevation,
+    ),
+    Contestant("lur", "LUR", _each_hour(lambda s, p: Lur(clamp=s.clamp)), _regressors),
     Contestant("pcamars", "PCAMARS", _pcamars),
     Contestant("forest", "the random forest", lambda s, p: HourlyForest(progress=p)),
     Contestant("blend", "the blend", lambda s, p: DatedBlend(s.record, s.clamp, p)),
