@@ -17,6 +17,7 @@ _POSITIVE_CODES = (9999, 9999.9, 9999.99, 32767, 65535, 99999, 99999.9, 999999)
 
 NINES = (999, 999.9, 999.99)
 _MINUS_NINES = (-9, -9.9, -9.99)
+# The rest are tuned on real networks.
 _APART = 2.5
 _MOST_CODES = 5
 _FEWEST_DISTINCT = 20

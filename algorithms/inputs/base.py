@@ -59,7 +59,7 @@ class Layer(ABC):
         axes = list(self.axes) if self.has_geometry else self.lon_lat_fields()
         rows = self.read([*fields, *axes], progress, geometry=not axes)
         if not axes:
-            return PointRows(rows, _positions(rows))
+            return PointRows(rows, _positions(rows, progress))
         x, y = map(rows.numbers, axes)
         if self.has_geometry:
             require(self.crs, self.name)
@@ -104,11 +104,15 @@ class Layer(ABC):
             write_table(str(destination), rows.table, rows.geometries, rows.crs)
 
 
-def _positions(rows: Features) -> np.ndarray:
-    """Measurements repeat a few places many times, so each is decoded once."""
+def _positions(rows: Features, progress: Progress) -> np.ndarray:
+    """Measurements repeat a few places many times, so each is decoded once in a million rows."""
     if rows.geometries is None or not len(rows):
         return rows.points()
-    shape, distinct = pd.factorize(rows.geometries)
-    places = replace(rows, table=pd.DataFrame(index=range(len(distinct))), geometries=distinct)
-    known = places.points() if len(distinct) else np.empty((0, 2))
-    return np.vstack([known, [np.nan, np.nan]])[shape]
+    parts = []
+    for blobs in np.array_split(rows.geometries, 1 + len(rows) // 1_000_000):
+        progress.check()
+        shape, distinct = pd.factorize(blobs)
+        places = replace(rows, table=pd.DataFrame(index=range(len(distinct))), geometries=distinct)
+        known = places.points() if len(distinct) else np.empty((0, 2))
+        parts.append(np.vstack([known, [np.nan, np.nan]])[shape])
+    return np.concatenate(parts)

@@ -31,6 +31,7 @@ DUPLICATE = "a duplicate"
 TWO_SERIES = "two different series under one id"
 
 _UNKNOWN_OFFSET = 2000  # in whole-number keys; real offsets are within ±840 minutes
+# The rest are tuned.
 _FEWEST_CLASHES = 12  # more than the hours that autumn repeats in a long record
 _SERIES_APART = 0.2  # of their level, between the means of two series that are not one monitor's
 _READINGS_APART = 0.5  # the same, hour by hour

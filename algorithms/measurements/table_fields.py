@@ -17,7 +17,7 @@ from .quality import is_signed_name
 from .sites import TRUSTED_FIELD
 from .variables import variable_named, words
 
-_YES = ("1", "true", "yes")
+_YES = ("1", "1.0", "true", "yes")
 
 
 def describing_fields(names: Iterable[str]) -> list[str]:

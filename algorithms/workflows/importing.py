@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Union, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,13 @@ from ..inputs.layers import LayerLike, TableLayer, open_layer
 from ..inputs.series import station_places
 from ..inputs.table_file import is_table_file
 from ..measurements.importer.account import Account
-from ..measurements.importer.importing import Imported, NoMeasurements, import_files
+from ..measurements.importer.importing import FileLike, Imported, NoMeasurements, import_files
 from ..measurements.importer.settings import Settings
 from ..measurements.network import NO_PLACES, StationPlaces, places_of
 from ..measurements.period import Period
 from ..measurements.record import Record
 from ..measurements.series import counted
 from ..progress import Progress
-
-FileLike = Union[str, Path, pd.DataFrame]
 
 
 class ImportedMeasurements(TableLayer):

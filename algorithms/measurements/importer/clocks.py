@@ -20,7 +20,6 @@ from . import names
 from .agencies import STANDARD_TIME
 from .layout import Layout
 from .moments import offset_in
-from .settings import Settings
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONE_IN_TEXT = re.compile(
@@ -73,18 +72,13 @@ def zone_named(text: str, parameter: str) -> datetime.tzinfo | None:
 
 
 def hour_starts(
-    layout: Layout,
-    stamps: Stamps,
-    codes: np.ndarray,
-    series: np.ndarray,
-    settings: Settings,
-    progress: Progress,
+    layout: Layout, stamps: Stamps, codes: np.ndarray, series: np.ndarray, progress: Progress
 ) -> tuple[Hours, StampConvention]:
     """``codes`` point into the distinct ``stamps``, a reading each, in the file's order.
 
     ``series`` tells the readings' stations apart, and is negative for those that were dropped.
     """
-    mark, why = _convention(layout, stamps, settings, progress)
+    mark, why = _convention(layout, stamps, progress)
     local = stamps.local
     back = 0
     if mark != "start" and is_hourly_grid(local):
@@ -92,8 +86,7 @@ def hour_starts(
     elif mark == "end":
         back = 1  # a reading within the hour need only move off the hour's last instant
 
-    city = settings.time_zone or layout.agency.time_zone
-    stated = settings.file_zone or _stated_zone(layout, city)
+    city, stated = layout.city_zone, _stated_zone(layout)
     bare = np.isnan(stamps.offset)
     hours = Hours(codes, local - back, stamps.offset)
     if bare.any() and (stated or city):
@@ -114,33 +107,27 @@ def hour_starts(
     return hours, StampConvention(f"hour's {mark} ({why})", written + moved)
 
 
-def on_city_clock(
-    layout: Layout, local: np.ndarray, offset: np.ndarray, settings: Settings
-) -> np.ndarray:
+def on_city_clock(layout: Layout, local: np.ndarray, offset: np.ndarray) -> np.ndarray:
     """Times of samples. Those on a clock that nothing states stay as they are."""
-    city = settings.time_zone or layout.agency.time_zone
-    if stated := settings.file_zone or _stated_zone(layout, city):
+    city = layout.city_zone
+    if stated := _stated_zone(layout):
         own = _offsets_of(local, zone_named(stated, "FILE_ZONE"), 0)
         offset = np.where(np.isnan(offset), own, offset)
     if not city:
         return local
-    utc = local - 60 * offset
-    return np.where(
-        np.isnan(utc), local, utc + 60 * _offsets_at(utc, zone_named(city, "TIME_ZONE"))
-    )
+    ahead = _offsets_at(local - 60 * offset, zone_named(city, "TIME_ZONE")) - offset
+    return local + 60 * np.nan_to_num(ahead)
 
 
-def _convention(
-    layout: Layout, stamps: Stamps, settings: Settings, progress: Progress
-) -> tuple[str, str]:
+def _convention(layout: Layout, stamps: Stamps, progress: Progress) -> tuple[str, str]:
     """Where in its hour a stamp lies, and how that is known."""
     name, header = layout.times.name, layout.table.header
     text = " ".join([layout.table.title_text, *header[:50]]).lower()
     hours = [names.hour_named(header[c.column]) for c in layout.values if c.hour is not None]
     if hours and not any(hours):
         return "start", "the columns are the day's 24 hours"
-    if settings.stamps != "auto":
-        return settings.stamps, "as STAMPS says"
+    if layout.settings.stamps != "auto":
+        return layout.settings.stamps, "as STAMPS says"
     if layout.agency.stamps:
         return layout.agency.stamps, "the agency's convention"
     if names.marks_start(name) or names.marks_end(name) or layout.times.end:
@@ -162,8 +149,8 @@ def _convention(
     return "start", "assumed; STAMPS changes it"
 
 
-def _stated_zone(layout: Layout, city: str) -> str:
-    zone = layout.agency.file_zone
+def _stated_zone(layout: Layout) -> str:
+    zone, city = layout.settings.file_zone or layout.agency.file_zone, layout.city_zone
     if zone and zone != STANDARD_TIME:
         return zone
     table, name = layout.table, layout.times.name

@@ -40,13 +40,14 @@ from .units import factor, unit_named
 
 OTHER_UNIT = "another unit"
 
-Files = Sequence[Union[str, Path, pd.DataFrame]]
+FileLike = Union[str, Path, pd.DataFrame]
+Files = Sequence[FileLike]
 
 
 class NoMeasurements(AirshedError):
     """One of the files has no table of readings."""
 
-    def __init__(self, message: str, file: str | Path | pd.DataFrame) -> None:
+    def __init__(self, message: str, file: FileLike) -> None:
         super().__init__(message)
         self.file = file
 
@@ -87,7 +88,7 @@ def _read(
             tables.append(TableReading.of(layout))
             continue
         order = orders.get(layout.agency.title, "dmy")
-        for table, batch in read_table(layout, name, order, settings, account, progress):
+        for table, batch in read_table(layout, name, order, account, progress):
             tables.append(table)
             batches += [batch] if batch else []
     return tables, batches, variable

@@ -7,6 +7,7 @@ The layouts differ only in what a value column's header names: a variable (long)
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,11 +35,20 @@ Roles = dict[str, list[int]]  # columns by role, the best first
 @dataclass(frozen=True)
 class Layout:
     table: Table
+    settings: Settings
     agency: Agency
     kind: str
     roles: Roles
     times: TimeColumns
     values: list[ValueColumn]
+
+    @property
+    def city_zone(self) -> str:
+        return self.settings.time_zone or self.agency.time_zone
+
+    def count_known(self, ids: Iterable[str]) -> int:
+        """How many of the user's stations are among these."""
+        return len(self.settings.known_stations.intersection(ids))
 
     def first(self, role: str) -> int | None:
         return self.roles[role][0] if self.roles.get(role) else None
@@ -80,8 +90,8 @@ def read_layout(table: Table, settings: Settings) -> Layout:
         own_flags, roles["flag"] = sorted(own_flags + flags), []  # a 'Status' beside each value
     if own_flags and not settings.flag_column:
         values = labels.with_flags(header, values, own_flags)
-    layout = Layout(table, agency, kind, roles, times, labels.with_units(table, values))
-    return _with_station_by_content(layout, [c for c in free if c not in own_flags], settings)
+    layout = Layout(table, settings, agency, kind, roles, times, labels.with_units(table, values))
+    return _with_station_by_content(layout, [c for c in free if c not in own_flags])
 
 
 def _agency(table: Table) -> Agency:
@@ -302,16 +312,13 @@ def _are_variables(named: list[ValueColumn]) -> bool:
     )
 
 
-def _with_station_by_content(layout: Layout, free: list[int], settings: Settings) -> Layout:
+def _with_station_by_content(layout: Layout, free: list[int]) -> Layout:
     """Where a column of no known name holds the stations, the table is a long one."""
     roles, values = layout.roles, layout.values
-    if (
-        "station" in roles
-        or settings.format == WIDE
-        or (layout.kind == WIDE and values[0].variable)
-    ):
+    is_wide = layout.settings.format == WIDE or (layout.kind == WIDE and values[0].variable)
+    if "station" in roles or is_wide:
         return layout
-    column = station_by_content(layout, free, settings)
+    column = station_by_content(layout, free)
     if column is None:
         return layout
     values = [each for each in values if each.column != column]

@@ -15,7 +15,7 @@ from . import names
 from .labels import ValueColumn
 from .layout import Layout
 from .periods import CalendarPeriod, period_named, year_in
-from .settings import PERIOD_COLUMNS, Settings
+from .settings import PERIOD_COLUMNS
 
 _SLACK = 60  # seconds by which an hour's stated end may be late
 
@@ -40,10 +40,10 @@ class TableTimes:
 
 
 def read_moments(
-    layout: Layout, values: list[ValueColumn], order: str, settings: Settings, progress: Progress
+    layout: Layout, values: list[ValueColumn], order: str, progress: Progress
 ) -> TableTimes:
     if layout.kind == PERIOD_COLUMNS or not layout.times.main:
-        return _calendar_periods(layout, values, settings)
+        return _calendar_periods(layout, values)
     moments = _of_rows(layout, order, progress)
     said = layout.table.labelled("duration", [each.column for each in values])
     lengths = [each.duration or names.duration_in(text) for each, text in zip(values, said)]
@@ -125,16 +125,16 @@ def _by_spacing(stamps: Stamps, length: np.ndarray) -> np.ndarray:
     return length
 
 
-def _calendar_periods(layout: Layout, values: list[ValueColumn], settings: Settings) -> TableTimes:
+def _calendar_periods(layout: Layout, values: list[ValueColumn]) -> TableTimes:
     """Months, days or years, whose parts come from the header, the row, or else the title."""
     table = layout.table
     rows, of_rows = layout.times.periods(table)
     of_columns = [each.period or CalendarPeriod() for each in values]
     has_years = any(each.year for each in (*of_rows, *of_columns))
     if layout.kind != PERIOD_COLUMNS and not layout.times.coarse:
-        days = np.array([campaign(settings.period)] * len(values))
+        days = np.array([campaign(layout.settings.period)] * len(values))
     else:
-        years = [0] * len(values) if has_years else _years(layout, values, settings)
+        years = [0] * len(values) if has_years else _years(layout, values)
         # April to March runs into the next year.
         steps = np.diff([each.month for each in of_columns], prepend=of_columns[0].month - 1)
         is_one_run = (steps % 12 == 1).all() and not any(each.year for each in of_columns)
@@ -156,11 +156,11 @@ def _calendar_periods(layout: Layout, values: list[ValueColumn], settings: Setti
     return TableTimes(codes, Stamps(start // 1, unknown, unknown), length, never, True)
 
 
-def _years(layout: Layout, values: list[ValueColumn], settings: Settings) -> list[int]:
+def _years(layout: Layout, values: list[ValueColumn]) -> list[int]:
     """From PERIOD, a year above each column, the title, the sheet's name or the file's."""
     table, origin = layout.table, layout.table.origins[0]
-    if settings.period:
-        first = np.datetime64(int(campaign(settings.period)[0]), "D")
+    if layout.settings.period:
+        first = np.datetime64(int(campaign(layout.settings.period)[0]), "D")
         return [int(str(first)[:4])] * len(values)
     for row in (*table.below, *table.above[::-1]):
         latest = np.array([0, *(year_in(text) for text in row)])

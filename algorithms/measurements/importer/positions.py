@@ -21,7 +21,7 @@ _PAIR = re.compile(r"(?i)(point ?z? ?)?[(\[]?([-+]?[\d.]+)[,; ]+([-+]?[\d.]+)( [
 
 
 def positions(
-    layout: Layout, values: list[ValueColumn], settings: Settings, progress: Progress
+    layout: Layout, values: list[ValueColumn], progress: Progress
 ) -> tuple[np.ndarray, np.ndarray, list[int]]:
     """Codes, the longitudes and latitudes that they point to, and the columns that gave those.
 
@@ -34,14 +34,14 @@ def positions(
             codes, each = combinations([part.codes for part in parts])
             xy = np.column_stack([_read(part.texts, roles)[own] for part, own in zip(parts, each)])
             if np.isfinite(xy).any():
-                return codes[:, None], _in_degrees(xy, roles, settings, progress), columns
+                return codes[:, None], _in_degrees(xy, roles, layout.settings, progress), columns
     columns = [each.column for each in values]
     for roles in _WAYS:
         xy = np.column_stack([_read(layout.table.labelled(r, columns), roles) for r in roles])
         if np.isfinite(xy).any():
             break
     codes = np.arange(len(xy), dtype=np.int16)[None] * np.isfinite(xy).any()
-    return codes, _in_degrees(xy, roles, settings, progress), []
+    return codes, _in_degrees(xy, roles, layout.settings, progress), []
 
 
 def _read(texts: Iterable[str], roles: tuple[str, ...]) -> np.ndarray:

@@ -26,7 +26,7 @@ from .layout import Layout
 from .moments import TableTimes, read_moments
 from .positions import positions
 from .samples import sample_periods
-from .settings import PERIOD_COLUMNS, Settings
+from .settings import PERIOD_COLUMNS
 from .values import FLAGGED, read_values, units_of
 
 SKIPPED_HOUR = "a time that summer time skips"
@@ -57,26 +57,19 @@ def variables_in(layout: Layout) -> set[str]:
 
 
 def read_table(
-    layout: Layout,
-    wanted: str,
-    order: str,
-    settings: Settings,
-    account: Account,
-    progress: Progress,
+    layout: Layout, wanted: str, order: str, account: Account, progress: Progress
 ) -> list[tuple[TableReading, Batch | None]]:
     """``wanted`` is one of ``variables_in(layout)``; ``order`` is that of day and month."""
     table = layout.table
-    of_rows = stations.stations_of_rows(layout, settings)
-    values = _columns_of(layout, wanted, settings, of_rows is not None)
-    moments = read_moments(layout, values, order, settings, progress)
+    of_rows = stations.stations_of_rows(layout)
+    values = _columns_of(layout, wanted, of_rows is not None)
+    moments = read_moments(layout, values, order, progress)
     if len(table.origins) > 1 and {0, DAY} <= set(moments.stamps.clock.tolist()):
         # Only some of these files count their hours to 24.
         apart = (replace(layout, table=each) for each in table.separately())
-        return [
-            r for one in apart for r in read_table(one, wanted, order, settings, account, progress)
-        ]
+        return [r for one in apart for r in read_table(one, wanted, order, account, progress)]
 
-    station, ids = of_rows or (_stations_of_columns(layout, values, settings, progress), [])
+    station, ids = of_rows or (_stations_of_columns(layout, values, progress), [])
     rows = _rows_to_read(layout, values, wanted, station, moments, account, progress)
     shape = (int(np.count_nonzero(rows)), len(values))
     if not shape[0]:
@@ -89,9 +82,9 @@ def read_table(
         return np.broadcast_to(array[chosen] if len(array) > 1 else array, shape).ravel()
 
     progress.check()
-    variable = wanted or variable_of(settings.pollutant, layout.agency)
+    variable = wanted or variable_of(layout.settings.pollutant, layout.agency)
     cells = Cells.beside([table.columns[each.column][chosen] for each in values])
-    read = read_values(cells.flat, layout, variable, settings, progress)
+    read = read_values(cells.flat, layout, variable, progress)
     station, time = Cells(spread(station.codes), station.texts), spread(moments.codes)
     kept = np.ones(len(time), dtype=bool)
     account.readings += kept.size
@@ -103,7 +96,7 @@ def read_table(
 
     for reason, bad in read.problems.items():
         drop(reason, bad)
-    drop(FLAGGED, _flagged(layout, values, chosen, kept.reshape(shape), settings, progress).ravel())
+    drop(FLAGGED, _flagged(layout, values, chosen, kept.reshape(shape), progress).ravel())
     drop(NO_STATION, ~station.map(bool))
     drop(NO_TIME, np.isnan(moments.stamps.day)[time])
     is_hourly = moments.is_hourly[time]
@@ -119,7 +112,7 @@ def read_table(
         codes, used = compacted(time[hourly], len(moments.length))
         series = np.where(kept, station.codes, ~station.codes)[hourly]
         stamps = moments.stamps.take(used)
-        hours, clock = hour_starts(layout, stamps, codes, series, settings, progress)
+        hours, clock = hour_starts(layout, stamps, codes, series, progress)
         skipped = np.zeros(len(kept), dtype=bool)
         skipped[hourly] = np.isnan(hours.start)[hours.codes]
         drop(SKIPPED_HOUR, skipped)
@@ -127,7 +120,7 @@ def read_table(
     else:
         own, time = time[kept], np.arange(np.count_nonzero(kept))
         each = moments.take(own, time)
-        start, end, clock = sample_periods(layout, each, station.codes[kept], settings, progress)
+        start, end, clock = sample_periods(layout, each, station.codes[kept], progress)
         offset = each.stamps.offset
 
     progress.check()
@@ -135,7 +128,7 @@ def read_table(
     unit, station = Cells(spread(unit.codes), unit.texts)[good], station[good]
     if any(read.units.texts):
         unit = Cells.combined([read.units[good], unit], lambda own, usual: own or usual)
-    place, lon_lat, axes = positions(layout, values, settings, progress)
+    place, lon_lat, axes = positions(layout, values, progress)
     placed, lon_lat = _places(station, spread(place)[good], lon_lat)
     value, below = read.numbers[good], int(np.count_nonzero(read.below_limit[good]))
     batch = Batch(station, unit, value, time, start, offset, end, placed, lon_lat, below)
@@ -168,15 +161,13 @@ def _variables(layout: Layout, values: list[ValueColumn]) -> Cells:
     return Cells.of([[each.variable or of_file for each in values]])
 
 
-def _columns_of(
-    layout: Layout, wanted: str, settings: Settings, has_row_stations: bool
-) -> list[ValueColumn]:
+def _columns_of(layout: Layout, wanted: str, has_row_stations: bool) -> list[ValueColumn]:
     """The variable's columns. Of several for one station, the plain hourly one is meant."""
     values = [each for each in layout.values if each.variable in ("", wanted)]
     if not values[0].variable or layout.kind == PERIOD_COLUMNS:
         return values
     values = [each for each in values if each.duration <= HOUR] or values
-    owners = stations.stations_of_columns(layout, values, settings)
+    owners = stations.stations_of_columns(layout, values)
     of_owner: dict[str, list[ValueColumn]] = {}
     for owner, each in zip(owners, values):
         of_owner.setdefault("" if has_row_stations else owner, []).append(each)
@@ -197,15 +188,13 @@ def _plainest(layout: Layout, values: list[ValueColumn], wanted: str) -> list[Va
     )
 
 
-def _stations_of_columns(
-    layout: Layout, values: list[ValueColumn], settings: Settings, progress: Progress
-) -> Cells:
+def _stations_of_columns(layout: Layout, values: list[ValueColumn], progress: Progress) -> Cells:
     """(1, values), or (rows, 1) where only the files' names tell."""
-    said = stations.stations_of_columns(layout, values, settings)
+    said = stations.stations_of_columns(layout, values)
     if not any(said):
-        return stations.stations_of_files(layout, settings)
+        return stations.stations_of_files(layout)
     are_guessed = len(values) > 1 and said == [each.qualifier for each in values]
-    if are_guessed and not settings.known_stations.intersection(said):
+    if are_guessed and not layout.count_known(said):
         progress.warn(
             f"The columns of {values[0].variable} were read as separate stations: "
             f"{listed(said, 5)}. If they are not, name one in VALUE_COLUMN."
@@ -262,10 +251,9 @@ def _flagged(
     values: list[ValueColumn],
     rows: np.ndarray | slice,
     has_value: np.ndarray,
-    settings: Settings,
     progress: Progress,
 ) -> np.ndarray:
-    table, valid = layout.table, settings.valid_flags or layout.agency.valid_flags
+    table, valid = layout.table, layout.settings.valid_flags or layout.agency.valid_flags
     bad = np.zeros(has_value.shape, dtype=bool)
     for column in layout.roles.get("flag", [])[: 1 if valid else None]:
         flags = table.cells(column)[rows]

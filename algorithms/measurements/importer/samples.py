@@ -38,11 +38,7 @@ class ImportedSamples:
 
 
 def sample_periods(
-    layout: Layout,
-    moments: TableTimes,
-    station: np.ndarray,
-    settings: Settings,
-    progress: Progress,
+    layout: Layout, moments: TableTimes, station: np.ndarray, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray, StampConvention]:
     """Starts and ends in seconds. ``moments`` has one entry for each sample of ``station``."""
     stamps = moments.stamps
@@ -50,7 +46,7 @@ def sample_periods(
     has_time = written % DAY > 0  # a day stays the day that the file says
 
     def local(seconds: np.ndarray) -> np.ndarray:
-        return np.where(has_time, on_city_clock(layout, seconds, stamps.offset, settings), seconds)
+        return np.where(has_time, on_city_clock(layout, seconds, stamps.offset), seconds)
 
     if moments.has_ends:
         start, end = local(written), local(written + moments.length)
@@ -58,14 +54,14 @@ def sample_periods(
         end = with_changeovers(station, start, end, moments.ends_on_date)
         return start, end, StampConvention("period that the file gives", "as written")
 
-    mark = settings.stamps
+    mark = layout.settings.stamps
     if mark == "auto":
         is_end = names.marks_end(layout.times.name) or layout.agency.ends_days
         mark = "end" if is_end else "start"
     at = local(written)
     is_midnight = (stamps.clock == DAY) | ((mark == "end") & (at % DAY == 0) & (stamps.clock >= 0))
     day = (at - is_midnight) // DAY * DAY
-    length, why = _lengths(moments.length, station, day, settings, progress)
+    length, why = _lengths(moments.length, station, day, layout.settings, progress)
     share = {"start": 0, "middle": 0.5, "end": 1}[mark]
     start = np.where(length < DAY, at, day + share * DAY) - share * length
     end = start + length

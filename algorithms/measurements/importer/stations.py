@@ -14,7 +14,7 @@ from ...tables.cells import Cells, combinations
 from ..series import station_id
 from . import names
 from .labels import ValueColumn, is_reading
-from .settings import LONG, WIDE, Settings
+from .settings import LONG, WIDE
 from .tables import Origin, filled_rightwards, said_of
 from .units import split_unit
 
@@ -26,17 +26,17 @@ _VARIANT = re.compile(r"(?i)\b(raw|calib|correct|adjust|volatile|atm\b|cf ?1|alt
 _DATE_IN_NAME = re.compile(r"(?<!\d)(19|20)\d\d([-_.][01]\d([-_.][0-3]\d)?|[01]\d[0-3]\d)(?!\d)")
 
 
-def stations_of_rows(layout: Layout, settings: Settings) -> tuple[Cells, list[int]] | None:
+def stations_of_rows(layout: Layout) -> tuple[Cells, list[int]] | None:
     """The ids that best match the user's stations, and the columns that they are made of."""
     if layout.kind == WIDE:
         return None
     table, roles = layout.table, layout.roles
-    templates = () if settings.station_column else layout.agency.stations
+    templates = () if layout.settings.station_column else layout.agency.stations
     made = [found for each in templates if (found := _from_template(layout, each))]
     made.sort(key=lambda found: -len(found[0].texts))  # a short id may repeat in another district
     ids, places = (
         [(table.keys(column).renamed(station_id), [column]) for column in roles.get(role, [])]
-        for role in ("station", "" if settings.station_column else "place")
+        for role in ("station", "" if layout.settings.station_column else "place")
     )
     if layout.times.main and layout.times.main.timed:  # an 'id' may number the rows
         places = [each for each in places if len(each[0].texts) < max(table.length, 2)]
@@ -46,16 +46,16 @@ def stations_of_rows(layout: Layout, settings: Settings) -> tuple[Cells, list[in
     # A national id that only some stations have would lose the others.
     filled = [int(table.cells(columns[-1]).map(bool).sum()) for _, columns in candidates]
     fitness = [
-        (len(settings.known_stations.intersection(cells.texts)), count >= _NEARLY_ALL * max(filled))
+        (layout.count_known(cells.texts), count >= _NEARLY_ALL * max(filled))
         for (cells, _), count in zip(candidates, filled)
     ]
     return candidates[fitness.index(max(fitness))]
 
 
-def station_by_content(layout: Layout, free: list[int], settings: Settings) -> int | None:
+def station_by_content(layout: Layout, free: list[int]) -> int | None:
     """A column that holds the user's ids, tells repeated times apart, or alone names a site."""
     table, values = layout.table, layout.values
-    if layout.kind != WIDE and stations_of_rows(layout, settings):
+    if layout.kind != WIDE and stations_of_rows(layout):
         return None
     measured = {v.column for v in values if v.is_known or not (v.variable or v.station)}
     measured |= {v.column for v in values if len(values) == 1} | {v.flag for v in values if v.flag}
@@ -64,9 +64,7 @@ def station_by_content(layout: Layout, free: list[int], settings: Settings) -> i
     texts = [c for c in columns if not any(map(is_reading, table.sample[c]))]
     for column in columns:
         ids = table.columns[column].texts
-        if 2 * len(settings.known_stations.intersection(ids)) > len(ids) and (
-            column in texts or layout.kind != WIDE
-        ):
+        if 2 * layout.count_known(ids) > len(ids) and (column in texts or layout.kind != WIDE):
             return column
     if not columns:
         return None
@@ -77,7 +75,9 @@ def station_by_content(layout: Layout, free: list[int], settings: Settings) -> i
             left = table.length - int(combinations([rows, cells.codes])[0].max()) - 1
             if 10 * left <= repeats and len(cells.texts) <= repeats + 1:  # no row number
                 return column
-    elif layout.kind == WIDE and len(values) == 1 and not _is_station(values[0], settings):
+    elif layout.kind == WIDE and len(values) == 1:
+        if layout.settings.station_id or layout.count_known([values[0].station]):
+            return None
         unnamed = (each for each in texts if not names.is_remark(table.header[each]))
         return next((each for each in unnamed if _comes_in_blocks(table.keys(each))), None)
     return None
@@ -90,10 +90,6 @@ def _repeats(layout: Layout) -> tuple[np.ndarray, int]:
     return rows, table.length - int(rows.max()) - 1
 
 
-def _is_station(value: ValueColumn, settings: Settings) -> bool:
-    return value.station in settings.known_stations or bool(settings.station_id)
-
-
 def _comes_in_blocks(cells: Cells) -> bool:
     """As one site's rows after another's do, but no remark, weekday or flag."""
     are_names = all(len(text) > 2 and not names.is_remark(text) for text in cells.texts)
@@ -101,23 +97,23 @@ def _comes_in_blocks(cells: Cells) -> bool:
     return are_names and blocks == len(cells.texts) and 2 * blocks <= len(cells.codes)
 
 
-def stations_of_columns(layout: Layout, values: list[ValueColumn], settings: Settings) -> list[str]:
+def stations_of_columns(layout: Layout, values: list[ValueColumn]) -> list[str]:
     """From the headers or the rows beside them. '' where neither says."""
     columns = [each.column for each in values]
     own = [each.station or each.qualifier for each in values]
     rows = [said_of(row, columns) for row in layout.table.label_rows("station")]
-    said = max(rows, key=lambda row: len(settings.known_stations & {*row}), default=[""] * len(own))
+    said = max(rows, key=layout.count_known, default=[""] * len(own))
     if layout.kind == WIDE:
         is_each = all(said) and len(set(said)) == len(own) and (len(own) > 1 or said[0] in own[0])
         beside = [said_of(row, columns) for row in (*layout.table.above[-10:], *layout.table.below)]
         ways = [*[said] * is_each, own, *(row for row in beside if len({*row}) == len({*own}))]
-        return max(ways, key=lambda ids: len(settings.known_stations & {*ids}))
+        return max(ways, key=layout.count_known)
     above = _unlabelled_row_above(layout)
     said = [above[column] or text for column, text in zip(columns, said)]
     return own if _headers_name_stations(layout, own, said) else said
 
 
-def stations_of_files(layout: Layout, settings: Settings) -> Cells:
+def stations_of_files(layout: Layout) -> Cells:
     """For a table that names none: the user's id, or the name of each row's file.
 
     Places that are measured at the same times are different stations, and get a number each.
@@ -126,7 +122,7 @@ def stations_of_files(layout: Layout, settings: Settings) -> Cells:
     def named(origin: Origin) -> str:
         found = re.search(layout.agency.station_in_name or "$^", origin.stem)
         in_name = found[0] if found else _DATE_IN_NAME.sub("", origin.stem).strip(" _-")
-        return settings.station_id or (
+        return layout.settings.station_id or (
             origin.tab if origin.has_siblings else in_name or origin.stem
         )
 

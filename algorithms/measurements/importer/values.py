@@ -15,7 +15,6 @@ from ..series import NO_VALUE
 from ..variables import PRECIPITATION, WIND_DIRECTION, variable_named
 from .labels import ValueColumn
 from .layout import Layout
-from .settings import Settings
 from .units import split_unit, unit_named
 
 FLAGGED = "a flag that marks them invalid"
@@ -37,9 +36,7 @@ class Values:
     units: Cells  # those written in the cells
 
 
-def read_values(
-    cells: Cells, layout: Layout, variable: str, settings: Settings, progress: Progress
-) -> Values:
+def read_values(cells: Cells, layout: Layout, variable: str, progress: Progress) -> Values:
     texts, units = cells.texts.copy(), np.full(len(cells.texts), "", dtype=object)
     for place, text in enumerate(texts):
         if not text[-1:].isdigit() or text[-2:].lower() in ("m3", "-3", "m³", "-1", "m2"):
@@ -56,7 +53,7 @@ def read_values(
 
     kinds = np.full(len(texts), "", dtype=object)
     for place in np.flatnonzero(np.isnan(numbers)).tolist():
-        if _NOTHING.fullmatch(texts[place]) or texts[place] in settings.missing_codes:
+        if _NOTHING.fullmatch(texts[place]) or texts[place] in layout.settings.missing_codes:
             kinds[place] = NO_VALUE
         else:
             kinds[place] = FLAGGED if _MARKED_NUMBER.fullmatch(texts[place]) else NOT_A_NUMBER
@@ -73,8 +70,8 @@ def read_values(
         for kind in (NO_VALUE, FLAGGED, NOT_A_NUMBER)
         if kind in kinds
     }
-    if settings.missing_codes:
-        codes = parse_numbers(list(settings.missing_codes), "MISSING_CODES")
+    if layout.settings.missing_codes:
+        codes = parse_numbers(list(layout.settings.missing_codes), "MISSING_CODES")
         problems[MISSING_CODE] = np.isin(values, codes)
     pool = Cells.of(units)
     in_cells = Cells(pool.codes[cells.codes], pool.texts)

@@ -61,7 +61,12 @@ def test_faults_in_curves():
 
 
 @pytest.mark.parametrize(
-    "column", [{"trusted": [1, *[None] * 11]}, {"period": "2024-01-01T00:00/2024-01-01T01:00"}]
+    "column",
+    [
+        {"trusted": [1, *[None] * 11]},
+        {"trusted": ["1.0", *[""] * 11]},
+        {"period": "2024-01-01T00:00/2024-01-01T01:00"},
+    ],
 )
 def test_a_trusted_station_and_a_single_hour_may_be_extreme(column):
     table = values().assign(**column)
