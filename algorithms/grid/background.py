@@ -30,6 +30,11 @@ def in_background(jobs: Sequence[Callable[[], Result]], progress: Progress) -> l
         executor.shutdown(wait=False, cancel_futures=True)
 
 
+def cancellable(progress: Progress, job: Callable[..., Result], *arguments: object) -> Result:
+    """``in_background``, for one call."""
+    return in_background([lambda: job(*arguments)], progress)[0]
+
+
 def one_ahead(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """``map``, with the next item's job on another thread while the caller uses this result."""
     with ThreadPoolExecutor(2) as executor:

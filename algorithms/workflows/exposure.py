@@ -127,6 +127,7 @@ def exposure(
     has_dates = question.has_dates or any(np.isfinite(m.day).any() for m in moments.values())
     people = _people(rows, person_field, "" if is_real and has_dates else day_field)
     del rows  # a million rows' fields
+    progress.check()
     if surface is not None and has_dates:
         found = _on_real_dates(surface, places, people, moments, question, is_home, work)
         columns, flags, persons = found.columns, found.flags, found.persons

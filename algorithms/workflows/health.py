@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import AirshedError
+from ..grid.background import cancellable
 from ..inputs.layers import ExtendedLayer, LayerLike, RasterLike, open_raster
 from ..maps.exposure.exposure_map import ExposureMap
 from ..maps.exposure.health import PER, Impact
@@ -28,7 +29,7 @@ class HealthImpact:
     figures: ZoneFigures
     impact: Impact
     people: ZonedPeople
-    notes: list[str]
+    progress: Progress
 
     @property
     def cases(self) -> float:
@@ -38,8 +39,8 @@ class HealthImpact:
     def write_report(self, path: str | Path) -> None:
         from ..reports.health import health_report
 
-        zones = self.people.outlines, self.people.names
-        health_report(self.figures, self.impact, *zones, self.notes).write(path)
+        given = self.people.outlines, self.people.names, self.progress.notes
+        cancellable(self.progress, health_report, self.figures, self.impact, *given).write(path)
 
 
 def health_impact(
@@ -90,10 +91,8 @@ def health_impact(
     >>> round(found.zones.to_pandas()["cases"].sum()) == round(found.cases)
     True
     """
-    progress, chosen = (
-        progress or Progress.logged(),
-        chosen_risk(outcome, risk, risk_low, risk_high),
-    )
+    progress = progress or Progress.logged()
+    chosen = chosen_risk(outcome, risk, risk_low, risk_high)
     if (rate is None) == (not rate_field):
         raise AirshedError(
             f"Give either RATE or RATE_FIELD: today's cases per {PER:,} people a year, from your "
@@ -130,7 +129,7 @@ def health_impact(
     what = "avoided" if air.change else "attributable"
     title = f"{air.quantity.label}: {chosen.cases} {what} a year, per {PER:,} people"
     table = ExtendedLayer(people.layer, figures.table, title, "per_100k")
-    return HealthImpact(table, figures, impact, people, progress.notes)
+    return HealthImpact(table, figures, impact, people, progress)
 
 
 def _check_map(air: ExposureMap, risk: RelativeRisk, progress: Progress) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..grid.background import cancellable
 from ..inputs.layers import ExtendedLayer, LayerLike, RasterLike, TableLayer, open_raster
 from ..maps.exposure import population as zonal
 from ..maps.exposure.exposure_map import ExposureMap
@@ -21,14 +22,14 @@ class ZoneExposures:
     figures: zonal.PopulationExposure
     air: ExposureMap
     people: ZonedPeople
-    notes: list[str]
+    progress: Progress
 
     def write_report(self, path: str | Path) -> None:
         from ..reports.population import population_report
 
         people, by = self.people, self.people.attributes.get("GROUP_FIELD")
-        zones, field = (people.outlines, people.names), by.field if by else ""
-        population_report(self.figures, self.air, *zones, field, self.notes).write(path)
+        given = people.outlines, people.names, by.field if by else "", self.progress.notes
+        cancellable(self.progress, population_report, self.figures, self.air, *given).write(path)
 
 
 def population_exposure(
@@ -102,4 +103,4 @@ def population_exposure(
     title = ", ".join(filter(None, [f"Population-weighted {air.quantity.label}", air.span.label]))
     table = ExtendedLayer(people.layer, figures.table, title, "mean", air.quantity.unit)
     fifths = TableLayer(figures.fifths, f"{title}, by fifths of {group_field}") if by else None
-    return ZoneExposures(table, fifths, figures, air, people, progress.notes)
+    return ZoneExposures(table, fifths, figures, air, people, progress)

@@ -188,17 +188,16 @@ def _check_choices(
 
 def _saved_blend(path: str | Path) -> tuple[SavedModel, BlendBase]:
     saved = load_model(path)
-    if isinstance(saved, SavedModel):
-        blend = saved.method.usual_ if isinstance(saved.method, DatedBlend) else saved.method
-        if isinstance(blend, BlendBase):
-            if columns := [r.source for r in blend.used_ if r.operation == "field"]:
-                raise AirshedError(
-                    f"The model's predictor “{columns[0]}” is a column of the stations, so it "
-                    "has no map. Fit it with layers alone."
-                )
-            return saved, blend
-    kind = saved.method.kind if isinstance(saved, SavedModel) else saved.kind
-    raise AirshedError(
-        f"A scenario needs a Blend model, and this is one of {saved.made.method or kind}, which "
-        "does not tell a source's effect from what goes with it. Fit Blend to the same stations."
-    )
+    blend = saved.method.usual_ if isinstance(saved.method, DatedBlend) else saved.method
+    if not isinstance(blend, BlendBase):
+        kind = saved.made.method or blend.kind
+        raise AirshedError(
+            f"A scenario needs a Blend model, and this is one of {kind}, which does not tell a "
+            "source's effect from what goes with it. Fit Blend to the same stations."
+        )
+    if columns := [r.source for r in blend.used_ if r.operation == "field"]:
+        raise AirshedError(
+            f"The model's predictor “{columns[0]}” is a column of the stations, so it has no map. "
+            "Fit it with layers alone."
+        )
+    return saved, blend

@@ -16,7 +16,7 @@ from ...errors import AirshedError
 from ...grid import crs as crs_tools
 from ...grid import longitudes
 from ...grid.area import Area
-from ...grid.background import in_background
+from ...grid.background import cancellable, in_background
 from ...grid.coverage import Coverage
 from ...grid.features import Features
 from ...grid.grid import Grid
@@ -97,7 +97,7 @@ def from_polygons(
             f"Population polygons left out, with no count or a negative one: {lacking:,}."
         )
     people = np.fmax(people, 0)
-    (areas,) = in_background([lambda: blocks.areas], progress)
+    areas = cancellable(progress, lambda: blocks.areas)
     if unplaced := people[areas <= 0].sum():
         progress.warn(f"People in no zone because their polygon has no area: {unplaced:,.0f}.")
     outlines = _polygons(zones, raster, progress)
@@ -109,12 +109,11 @@ def from_polygons(
 
     used = cut.pieces.copy()
     used[cut.members.getnnz(axis=1) == 0] = None
-    coverage, lines = _coverage(used, raster, progress)
+    coverage, (xs, ys) = cancellable(progress, _coverage, used, raster)
     # Pieces carry their share of their block's people, whatever rounding does to their areas.
     with np.errstate(divide="ignore", invalid="ignore"):
         density = (people / areas)[cut.block] * shapely.area(cut.pieces) / coverage.areas
     members = sparse.diags(np.where(coverage.areas > 0, density, 0)) @ cut.members
-    xs, ys = lines
     return Census(
         raster, raster, xs, ys, coverage, members, cut.block, outlines.has_shape, people.sum()
     )
@@ -124,10 +123,10 @@ def from_raster(people: Raster, zones: Features, raster: Raster, progress: Progr
     # A copy, since the frame must be told from the map even if one layer is both.
     people, raster = replace(_facing(people, zones, progress)), _facing(raster, zones, progress)
     outlines = _polygons(zones, people, progress)
-    (polygons,) = in_background([outlines.to_shapely], progress)
+    polygons = cancellable(progress, outlines.to_shapely)
     overlaps, joined = joined_overlaps(polygons, progress)
     pieces = np.concatenate([polygons, joined])
-    coverage, whole = _coverage(pieces, people, progress)
+    coverage, whole = cancellable(progress, _coverage, pieces, people)
     xs, ys = (np.union1d(*pair) for pair in zip(whole, _finer_lines(people, whole, raster)))
     limits.CELLS.check(float(len(xs)) * len(ys), "Use fewer ZONES, or a coarser POPULATION.")
     together = np.append(~overlaps, np.ones(len(joined)))[:, None]
@@ -137,33 +136,27 @@ def from_raster(people: Raster, zones: Features, raster: Raster, progress: Progr
     return Census(raster, people, xs, ys, coverage, members, block, outlines.has_shape, total)
 
 
-def _coverage(
-    polygons: np.ndarray, frame: Raster, progress: Progress
-) -> tuple[Coverage, list[np.ndarray]]:
+def _coverage(polygons: np.ndarray, frame: Raster) -> tuple[Coverage, list[np.ndarray]]:
     """In the frame's columns and rows, with the lines between those that the polygons reach."""
-
-    def job() -> tuple[Coverage, list[np.ndarray]]:
-        shapes = Shapes.from_shapely(polygons, "polygon", frame.crs)
-        pixels = frame.pixels(shapes.vertices, frame.crs)
-        return Coverage(shapes, pixels), _whole_lines(pixels, frame)
-
-    return in_background([job], progress)[0]
+    shapes = Shapes.from_shapely(polygons, "polygon", frame.crs)
+    pixels = frame.pixels(shapes.vertices, frame.crs)
+    return Coverage(shapes, pixels), _whole_lines(pixels, frame)
 
 
 def _facing(raster: Raster, zones: Features, progress: Progress) -> Raster:
-    (shapes,) = in_background([lambda: zones.shapes], progress)
+    shapes = cancellable(progress, lambda: zones.shapes)
     return raster.facing(crs_tools.outline(shapes.bounds), shapes.crs)
 
 
 def _polygons(layer: Features, raster: Raster, progress: Progress) -> Shapes:
     """In the raster's own coordinates."""
-    (shapes,) = in_background([lambda: layer.shapes], progress)
+    shapes = cancellable(progress, lambda: layer.shapes)
     if shapes.kind != "polygon":
         raise AirshedError(f"“{layer.name}” holds {shapes.kind}s, and polygons are needed.")
     crs_tools.metric_crs(layer.crs, shapes.vertices, layer.name)  # refuses a wrong CRS
     if shapes.mended:
         progress.warn(f"Invalid polygons mended in “{layer.name}”: {shapes.mended:,}.")
-    (moved,) = in_background([lambda: shapes.to_crs(raster.crs)], progress)
+    moved = cancellable(progress, shapes.to_crs, raster.crs)
     if not (crs_tools.is_in_degrees(raster.crs) and len(moved.vertices)):
         return moved
     turns = longitudes.turns_to(sum(moved.bounds[::2]) / 2, raster.grid.centre[0])

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ... import limits
 from ...errors import AirshedError
+from ...grid.background import cancellable
 from ...measurements.stamps import DAY, HOUR
 from ...progress import Progress
 from ..dated_surface import DatedSurface
@@ -67,7 +68,7 @@ class Cohort:
         flags["outside window"] = (self._end > self._start) & (each.end <= each.start)
         columns = found.columns()
         del found  # a million rows' figures
-        histories, flags["overlap"] = self._together()
+        histories, flags["overlap"] = cancellable(progress, self._together)
         lengths = np.minimum(histories.end, high) - np.maximum(histories.start, low)
         seconds = np.bincount(histories.place, np.maximum(lengths, 0), len(self._rows))
         if self.times is not None:
@@ -87,7 +88,9 @@ class Cohort:
         whole = histories.over(asked, progress.part(0.4, 0.7))
         homes = np.full(people.diary.max() + 1, -1)
         times = self.times or StayTimes(self._start, self._end - self._start, named)
-        homes[asked.history] = home_rows(self.places, people, times, seconds, is_home)
+        homes[asked.history] = cancellable(
+            progress, home_rows, self.places, people, times, seconds, is_home
+        )
         at_home = histories.spent_at(homes).over(asked, progress.part(0.7, 1)).columns()["exposure"]
         figures = {**whole.columns(), "home_only": at_home}
         figures["difference"] = rounded(figures["exposure"] - at_home, DIGITS)
@@ -122,7 +125,10 @@ class Cohort:
                 )
             histories, overlaps, history = self._alone, np.zeros(len(event), bool), heads
         else:
-            (histories, overlaps), history = self._together(), people.diary[heads]
+            (histories, overlaps), history = (
+                cancellable(progress, self._together),
+                people.diary[heads],
+            )
         day, until = date[heads], np.full(len(heads), np.inf)
         if last is not None:
             known = pd.Series(last).groupby(event).agg(["min", "max"]).to_numpy().T

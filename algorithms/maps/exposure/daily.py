@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ... import limits
-from ...arrays import ragged
+from ...arrays import batches, ragged
 from ...grid.table_files import write_table
 from ...measurements.stamps import DAY
 from ...progress import Progress
@@ -63,10 +63,9 @@ class DailyTable:
         (first, counts), (histories, asked, owner, date) = self._days, self.windows
         clock = SurfaceClock(histories.surface.timeline)
         quiet = Progress(is_cancelled=self.progress.is_cancelled)
-        edges = np.flatnonzero(np.diff(np.cumsum(counts) // _ROWS_AT_ONCE)) + 1
-        for some in self.progress.each(np.split(np.arange(len(counts)), edges)):
+        for some in self.progress.each(list(batches(counts, _ROWS_AT_ONCE))):
             group, within = ragged(counts[some])
-            window = some[group]
+            window = some.start + group
             day = first[window] + within
             start, end = clock.real(day * DAY), clock.real((day + 1) * DAY)
             bounds = np.maximum(start, asked.start[window]), np.minimum(end, asked.end[window])

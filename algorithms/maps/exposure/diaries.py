@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ...grid.background import cancellable
 from ...progress import Progress
 from .addresses import Addresses, ratio, rounded, with_interval
 from .people import People, TimeSpent, home_rows, persons_table
@@ -18,9 +19,8 @@ class Diaries:
     ) -> None:
         self.places, self.times, self.people = places, times, people
         self.means = places.means(times.windows, progress)
-        self.stretches = lay_out(times, people.diary, places.xy)
+        self.stretches = cancellable(progress, lay_out, times, people.diary, places.xy)
         self.seconds = np.bincount(self.stretches.row, self.stretches.length, len(places))
-        progress.check()
 
     @property
     def flags(self) -> dict[str, np.ndarray]:
@@ -41,7 +41,7 @@ class Diaries:
             ratio(people.total(values * line.length, line.row), counted)
             for values in self._stretch_means(progress)
         )
-        homes = home_rows(places, people, self.times, self.seconds, is_home)
+        homes = cancellable(progress, home_rows, places, people, self.times, self.seconds, is_home)
         at_home = np.where(homes < 0, np.nan, places.take(homes).means(home_window, progress)[0])
         first_rows = np.unique(people.diary, return_index=True)[1]
         spent = TimeSpent(

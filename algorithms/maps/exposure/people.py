@@ -100,6 +100,7 @@ def persons_table(
     concentrations: Concentrations,
     progress: Progress,
 ) -> pd.DataFrame:
+    progress.check()
     for flag, meaning in _WARNINGS.items():
         if count := int(np.sum(flags.get(flag, 0))):
             progress.warn(f"People with {meaning}: {count:,} of {len(flags[flag]):,}.")
