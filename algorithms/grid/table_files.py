@@ -158,7 +158,8 @@ def write_geopackage(
     # A field that is merely called fid may repeat, so it cannot be the key.
     key, shape = key or unused_name("fid", types), unused_name("geom", types)
     options = [f"FID={key}", f"GEOMETRY_NAME={shape}", "SPATIAL_INDEX=NO"]
-    with gdal_errors(f"write {path.name}"), closed_after(_opened(path)) as package:
+    is_long = len(first.table) >= rows_at_once(len(types))
+    with gdal_errors(f"write {path.name}"), closed_after(_opened(path, is_long)) as package:
         layer = package.CreateLayer(name, reference(crs) if crs else None, kind, options)
         for label, (stored, subtype) in ((n, _FIELD_TYPES[t]) for n, t in types.items()):
             field = ogr.FieldDefn(label, stored)
@@ -188,10 +189,12 @@ def write_csv(path: Path, parts: Iterator[TablePart], separator: str) -> None:
                 _write_columns(file, _arrays(table, kinds), separator)
 
 
-def _opened(path: Path) -> gdal.Dataset:
+def _opened(path: Path, is_long: bool) -> gdal.Dataset:
     if path.exists():
         return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
-    return gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+    # Large pages take rows faster, but make even an empty file over 1 MB.
+    with gdal.config_options({"OGR_SQLITE_PRAGMA": "page_size=65536"} if is_long else {}):
+        return gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
 
 
 def _add_columns(layer: ogr.Layer, part: TablePart, types: dict[str, str]) -> None:
