@@ -64,11 +64,12 @@ def cell_job(
 
     def job(tile: Grid) -> np.ndarray:
         values, inside = read(tile), area.inside(tile)
+        of_tile = values.reshape(len(recipes), tile.size)
         result = np.empty((bands, *tile.shape), np.float32)
         for strip in tile.windows(max(1, cells_at_once // tile.width), tile.width):
             progress.check()
             rows = tile.slices(strip)[0]
-            columns = values[:, rows].reshape(len(recipes), strip.size)
+            columns = of_tile[:, rows.start * tile.width : rows.stop * tile.width]
             xy = crs_tools.transform(strip.centres(), grid.crs, model_crs or grid.crs)
             missing = np.isnan(columns).any(axis=0)
             if inside is not None:
@@ -77,7 +78,9 @@ def cell_job(
             if missing.any():
                 result[:, rows] = np.nan
                 valid = np.flatnonzero(~missing)
-                xy, columns = xy.T.take(valid, axis=1).T, columns.take(valid, axis=1)
+                xy = xy.T.take(valid, axis=1).T
+                # From the whole tile, since ``take`` would first copy a strip that is a view.
+                columns = of_tile.take(valid + rows.start * tile.width, axis=1)
             if len(xy):
                 sites = Sites(xy, columns.T, recipes)
                 for band, cells in zip(result, evaluate(sites)):

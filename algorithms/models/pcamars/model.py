@@ -16,7 +16,7 @@ from ...predictors.recipe import Recipe, Sites
 from ...predictors.stack import COORDINATES
 from ..interpolation.idw import Idw
 from ..mars.model import Mars
-from ..method import Method
+from ..method import Assessment, Method
 from .layers import Hour, OfPlaces, RadiusChoice, Weather, weather_and_coordinates
 
 CELL_SIZE = 500.0  # metres, as in the paper
@@ -86,6 +86,9 @@ class Pcamars(Method):
 
     def extrapolated(self, sites: Sites) -> np.ndarray:
         return self.mars_.extrapolated(self.scored(sites))
+
+    def assess(self, sites: Sites, with_spread: bool) -> Assessment:
+        return self.mars_.assess(self.scored(sites), with_spread)
 
     def to_state(self) -> dict[str, Any]:
         return {
