@@ -16,7 +16,7 @@ from ..progress import Progress
 from .curves import fourier
 from .curves.fpca import fpca, smooth
 from .escape import select
-from .interpolation.kriging import Kriged, KrigingError
+from .interpolation.kriging import Kriged, KrigedValues, KrigingError
 from .interpolation.radial import RadialFunction
 from .method import DiurnalMethod
 from .spacetime_likelihood import SpacetimeEstimate, estimate
@@ -70,10 +70,11 @@ class Spacetime(Kriged, DiurnalMethod):
         self.error_ = KrigingError(found.variogram, sites.xy, sites.values)
         return sites.recipes
 
-    def spread(self, sites: Sites) -> np.ndarray:
-        """The kriging error of one hour, as if that hour alone had told the fixed effects.
+    def kriged(self, sites: Sites) -> KrigedValues:
+        """With the kriging error of one hour, as if that hour alone had told the fixed effects.
 
         The model takes a station's 24 hours for independent evidence on them. They are not, so
         its own interval would be too narrow.
         """
-        return super().spread(sites)[:, None]
+        scores, half_width = super().kriged(sites)
+        return KrigedValues(scores, half_width[:, None])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ...predictors.recipe import Sites
 from .features import Scaling
 from .land_use import Likeness
 from .roads import RoadPosterior, RoadTerms
-from .spatial import SpatialKernels
+from .spatial import SpatialKernels, SpatialLattice
 
 # A place is unlike any station where the variance that its predictors add is this many times all
 # the rest. It is tuned, so that held-out stations seldom are.
@@ -53,6 +54,10 @@ class Field:
     road_posterior: RoadPosterior | None = None
     least_closeness: float | None = None  # only in a model of version 1, which flags by it
 
+    @cached_property
+    def _lattice(self) -> SpatialLattice:
+        return SpatialLattice(self.spatial, self.spatial_weights, self.spatial_variances)
+
     def features(self, values: np.ndarray) -> np.ndarray:
         """Shaped (features, places)."""
         count = len(self.scaling.low)
@@ -67,9 +72,7 @@ class Field:
     ) -> FieldEstimate:
         """``bounds`` (2, predictors) is the range beyond which a predictor's effect is a guess."""
         dtype = sites.values.dtype
-        scores, variance = self.spatial.field(
-            sites.xy, self.spatial_weights, self.spatial_variances, dtype
-        )
+        scores, variance = self._lattice.at(sites.xy, dtype)
         # Components come first, so that numpy's inner loops run along the places.
         scores = np.add(scores.T, self.intercept.astype(dtype)[:, None], order="C")
         variance = variance + self.noise

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +17,8 @@ _STATIONS_FOR_SHORTEST = 100
 SMALLEST_NETWORK = 100.0  # metres
 _NODES_A_LENGTH_SCALE = 16
 _NEIGHBOURS = 8
-_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**17
+_PATCH, _MOST_PATCHES = 16, 4096  # nodes a side, and how many are kept: about 20 MB
 
 
 def matern(distance: np.ndarray, length_scale: float) -> np.ndarray:
@@ -54,49 +54,6 @@ class SpatialKernels:
         distance = cdist(self.xy, self.xy)
         return [matern(distance, scale) for scale in self.length_scales]
 
-    def field(
-        self, xy: np.ndarray, weights: np.ndarray, variances: np.ndarray, dtype: np.dtype
-    ) -> SpatialField:
-        """Σ kernel × weight, for ``weights`` (scales, stations, fields), and its variance."""
-        used = [
-            (r, w.astype(dtype, copy=False)) for r, w in zip(self.length_scales, weights) if w.any()
-        ]
-        tree = cKDTree(self.xy)
-
-        def exact(nodes: np.ndarray) -> np.ndarray:
-            distance = cdist(nodes, self.xy).astype(dtype)
-            values = np.zeros((len(nodes), weights.shape[2] + 1), dtype)
-            for scale, weight in used:
-                values[:, :-1] += matern(distance, scale) @ weight
-            values[:, -1] = self._posterior_variance(tree, nodes, variances)
-            return values
-
-        values = self._through_lattice(xy, exact, len(self.xy) + _NEIGHBOURS**2)
-        return SpatialField(values[:, :-1], values[:, -1])
-
-    def _posterior_variance(
-        self, tree: cKDTree, xy: np.ndarray, variances: np.ndarray
-    ) -> np.ndarray:
-        """What the nearest stations leave unknown of the field."""
-
-        def covariance(distance: np.ndarray) -> np.ndarray:
-            return np.tensordot(
-                variances, [matern(distance, scale) for scale in self.length_scales], 1
-            )
-
-        count = min(_NEIGHBOURS, len(self.xy))
-        distance, nearest = tree.query(xy, np.arange(count) + 1)
-        order = np.argsort(nearest, axis=1)
-        distance, nearest = (np.take_along_axis(each, order, 1) for each in (distance, nearest))
-        # Neighbouring places mostly have the same stations, whose matrix is inverted once.
-        changes = np.diff(nearest, axis=0, prepend=-1).any(axis=1)
-        east, north = self.xy[nearest[changes]].transpose(2, 0, 1)[..., None]
-        apart = np.sqrt((east - east.swapaxes(1, 2)) ** 2 + (north - north.swapaxes(1, 2)) ** 2)
-        noises = np.ones(apart.shape[:2]) if self.noise is None else self.noise[nearest[changes]]
-        groups = np.cumsum(changes) - 1
-        known = explained_by_neighbours(covariance(apart), noises, groups, covariance(distance))
-        return variances.sum() - known
-
     @property
     def radius(self) -> float:
         """Of the circle around the stations' centre that holds them all."""
@@ -106,33 +63,98 @@ class SpatialKernels:
         centre = self.xy.mean(axis=0)
         return (xy[:, 0] - centre[0]) ** 2 + (xy[:, 1] - centre[1]) ** 2 > radius**2
 
-    def _through_lattice(
-        self, xy: np.ndarray, exact: Callable[[np.ndarray], np.ndarray], cost: int
-    ) -> np.ndarray:
-        """Interpolate ``exact`` between nodes, so that a cell's cost is free of the stations.
 
-        Points go through the same nodes as cells do, so the two always agree.
-        """
+class SpatialLattice:
+    """Σ kernel × weight, for ``weights`` (scales, stations, fields), and its variance.
+
+    It is interpolated between nodes, so that a cell's cost is free of the stations. Points go
+    through the same nodes as cells do, so the two always agree.
+    """
+
+    def __init__(self, kernels: SpatialKernels, weights: np.ndarray, variances: np.ndarray) -> None:
+        self.kernels, self.weights, self.variances = kernels, weights, variances
+        self._step = kernels.length_scales[-1] / _NODES_A_LENGTH_SCALE
+        self._origin, self._tree = kernels.xy.mean(axis=0), cKDTree(kernels.xy)
+        self._patches: dict[tuple[int, int, np.dtype], np.ndarray] = {}
+
+    def at(self, xy: np.ndarray, dtype: np.dtype) -> SpatialField:
         if not len(xy):
-            return exact(xy)
-        step, origin = self.length_scales[-1] / _NODES_A_LENGTH_SCALE, self.xy.mean(axis=0)
-        east, north = ((xy[:, axis] - origin[axis]) / step for axis in (0, 1))
+            return SpatialField(np.empty((0, self.weights.shape[2]), dtype), np.empty(0, dtype))
+        east, north = ((xy[:, axis] - self._origin[axis]) / self._step for axis in (0, 1))
         column, row = np.floor(east), np.floor(north)
-        first = np.array([column.min(), row.min()])
-        width = int(column.max() - first[0]) + 2
-        count = width * (int(row.max() - first[1]) + 2)
-        corner = ((row - first[1]) * width + (column - first[0])).astype(np.int64)
+        left, bottom = int(column.min()), int(row.min())
+        width, height = int(column.max()) - left + 2, int(row.max()) - bottom + 2
+        corner = ((row - bottom) * width + (column - left)).astype(np.int64)
         corners = np.stack([corner, corner + 1, corner + width, corner + width + 1], axis=1)
-        if count <= len(xy):
-            numbers = np.arange(count)
+        if width * height <= len(xy):
+            nodes = self._window(left, bottom, width, height, dtype).reshape(width * height, -1)
         else:
             numbers = np.unique(corners)
             corners = np.searchsorted(numbers, corners)
-        nodes = origin + step * (first + np.column_stack([numbers % width, numbers // width]))
-        blocks = np.array_split(nodes, 1 + len(nodes) * cost // _BLOCK_VALUES)
-        values = np.concatenate([exact(block) for block in blocks])
-        right, up = (east - column).astype(values.dtype), (north - row).astype(values.dtype)
-        left, down = 1 - right, 1 - up
-        shares = np.stack([left * down, right * down, left * up, right * up], axis=1)
+            nodes = self._exact(left + numbers % width, bottom + numbers // width, dtype)
+        right, up = (east - column).astype(dtype), (north - row).astype(dtype)
+        rest, down = 1 - right, 1 - up
+        shares = np.stack([rest * down, right * down, rest * up, right * up], axis=1)
         entries = shares.ravel(), corners.ravel(), np.arange(0, shares.size + 1, 4)
-        return sparse.csr_matrix(entries, shape=(len(xy), len(nodes))) @ values
+        values = sparse.csr_matrix(entries, shape=(len(xy), len(nodes))) @ nodes
+        return SpatialField(values[:, :-1], values[:, -1])
+
+    def _window(
+        self, left: int, bottom: int, width: int, height: int, dtype: np.dtype
+    ) -> np.ndarray:
+        """Nodes shaped (rows, columns, values), cut from patches that a map's strips share."""
+        rows = range(bottom - bottom % _PATCH, bottom + height, _PATCH)
+        columns = range(left - left % _PATCH, left + width, _PATCH)
+        nodes = np.vstack([np.hstack([self._patch(c, r, dtype) for c in columns]) for r in rows])
+        return nodes[bottom % _PATCH :, left % _PATCH :][:height, :width]
+
+    def _patch(self, left: int, bottom: int, dtype: np.dtype) -> np.ndarray:
+        nodes = self._patches.get((left, bottom, dtype))
+        if nodes is None:
+            if len(self._patches) >= _MOST_PATCHES:
+                self._patches.clear()
+            row, column = np.divmod(np.arange(_PATCH**2), _PATCH)
+            nodes = self._exact(left + column, bottom + row, dtype).reshape(_PATCH, _PATCH, -1)
+            self._patches[left, bottom, dtype] = nodes
+        return nodes
+
+    def _exact(self, columns: np.ndarray, rows: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """At these nodes: the fields, and then the variance."""
+        nodes, stations = (
+            self._origin + self._step * np.column_stack([columns, rows]),
+            self.kernels.xy,
+        )
+        values = np.zeros((len(nodes), self.weights.shape[2] + 1), dtype)
+        size = _BLOCK_VALUES // (len(stations) + _NEIGHBOURS**2) + 1
+        for start in range(0, len(nodes), size):
+            some = slice(start, start + size)
+            distance = cdist(nodes[some], stations).astype(dtype)
+            for scale, weights in zip(self.kernels.length_scales, self.weights):
+                if weights.any():
+                    values[some, :-1] += matern(distance, scale) @ weights.astype(dtype)
+            values[some, -1] = self._posterior_variance(nodes[some])
+        return values
+
+    def _posterior_variance(self, xy: np.ndarray) -> np.ndarray:
+        """What the nearest stations leave unknown of the field."""
+        kernels, variances = self.kernels, self.variances
+
+        def covariance(distance: np.ndarray) -> np.ndarray:
+            return np.tensordot(
+                variances, [matern(distance, scale) for scale in kernels.length_scales], 1
+            )
+
+        count = min(_NEIGHBOURS, len(kernels.xy))
+        distance, nearest = self._tree.query(xy, np.arange(count) + 1)
+        order = np.argsort(nearest, axis=1)
+        distance, nearest = (np.take_along_axis(each, order, 1) for each in (distance, nearest))
+        # Neighbouring places mostly have the same stations, whose matrix is inverted once.
+        changes = np.diff(nearest, axis=0, prepend=-1).any(axis=1)
+        east, north = kernels.xy[nearest[changes]].transpose(2, 0, 1)[..., None]
+        apart = np.sqrt((east - east.swapaxes(1, 2)) ** 2 + (north - north.swapaxes(1, 2)) ** 2)
+        noises = (
+            np.ones(apart.shape[:2]) if kernels.noise is None else kernels.noise[nearest[changes]]
+        )
+        groups = np.cumsum(changes) - 1
+        known = explained_by_neighbours(covariance(apart), noises, groups, covariance(distance))
+        return variances.sum() - known

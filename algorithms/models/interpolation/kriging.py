@@ -13,6 +13,7 @@ from ...choices import one_of
 from ...predictors.recipe import Recipe, Sites
 from ...progress import Progress
 from ..gaussian_process import Z90, GaussianProcess
+from ..method import Assessment
 from .interpolator import FromStations, Interpolator
 from .radial import RadialFunction, Trend
 from .variogram import EFFECTIVE_RANGE, Variogram, fit_variograms
@@ -26,6 +27,11 @@ class _Factors(NamedTuple):
     trend: Trend
     trend_of_weights: np.ndarray
     trend_scale: np.ndarray
+
+
+class KrigedValues(NamedTuple):
+    mean: np.ndarray
+    half_width: np.ndarray  # of the 90% interval
 
 
 class Kriged(FromStations):
@@ -42,7 +48,17 @@ class Kriged(FromStations):
         return self.function_(sites.xy, sites.values, self.variogram_.correlation)
 
     def spread(self, sites: Sites) -> np.ndarray:
-        return self.error_.half_width(self.clamped(sites))
+        return self.kriged(self.clamped(sites)).half_width
+
+    def assess(self, sites: Sites, with_spread: bool) -> Assessment:
+        if not with_spread:
+            return super().assess(sites, False)
+        found = self.kriged(self.clamped(sites))
+        return Assessment(found.mean, self.extrapolated(sites), found.half_width)
+
+    def kriged(self, sites: Sites) -> KrigedValues:
+        """At clamped sites. The mean comes almost free with the error."""
+        return self.error_.around(self.function_, sites)
 
     def to_state(self) -> dict[str, Any]:
         return {
@@ -121,19 +137,17 @@ class KrigingError:
         whiten *= self.variogram.structured_share
         return _Factors(whiten, trend, whiten.T @ basis, np.linalg.inv(triangle))
 
-    def variance(self, sites: Sites) -> np.ndarray:
+    def around(self, function: RadialFunction, sites: Sites) -> KrigedValues:
         whiten, trend, trend_of_weights, trend_scale = self._factors()
         edges = np.linspace(0, len(whiten), (_BANDS if len(whiten) > 100 else 1) + 1).astype(int)
-        shares = np.ones(len(sites))
+        mean, shares = function.trend(sites.values), np.ones(len(sites))
         for start in range(0, len(sites), _PLACES_A_BLOCK):
             rows = slice(start, start + _PLACES_A_BLOCK)
             near = self.variogram.correlation(cdist(sites.xy[rows], self.stations))
+            mean[rows] += near @ function.weights
             for first, last in zip(edges, edges[1:]):
                 known = near[:, :last] @ whiten[first:last, :last].T
                 shares[rows] -= np.einsum("ij,ij->i", known, known)
             missed = trend.design(sites.values[rows]) @ trend_scale - near @ trend_of_weights
             shares[rows] += np.einsum("ij,ij->i", missed, missed)
-        return self.variogram.sill * np.maximum(shares, 0)
-
-    def half_width(self, sites: Sites) -> np.ndarray:
-        return Z90 * np.sqrt(self.variance(sites))
+        return KrigedValues(mean, Z90 * np.sqrt(self.variogram.sill * np.maximum(shares, 0)))

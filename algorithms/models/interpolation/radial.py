@@ -76,7 +76,10 @@ class RadialFunction:
 
     def __call__(self, xy: np.ndarray, columns: np.ndarray, kernel: Kernel) -> np.ndarray:
         field = over_distances(xy, self.stations, lambda d: kernel(d) @ self.weights)
-        return field + self.intercept + columns @ self.slopes
+        return field + self.trend(columns)
+
+    def trend(self, columns: np.ndarray) -> np.ndarray:
+        return self.intercept + columns @ self.slopes
 
     def to_state(self) -> dict[str, Any]:
         return {

@@ -12,7 +12,7 @@ from ...predictors.recipe import Recipe, Sites
 from ..curves import fourier
 from ..curves.fpca import Fpca, fpca, smooth
 from ..gaussian_process import Z90
-from ..method import DiurnalMethod
+from ..method import Assessment, DiurnalMethod
 from .cokriging import Cokriging
 from .idw import Idw
 from .interpolator import FromStations, Interpolator
@@ -59,12 +59,16 @@ class ScoreInterpolation(FromStations, DiurnalMethod):
         return np.column_stack([model._predict(sites) for model in self.models_])
 
     def spread(self, sites: Sites) -> np.ndarray | None:
-        kriged = [model for model in self.models_ if isinstance(model, Kriging)]
-        if not kriged:
-            return None
-        sites = self.clamped(sites)
-        widths = [model.error_.half_width(sites) for model in kriged]
-        return np.column_stack([*widths, np.ones(len(sites))])
+        return self.assess(sites, True).spread
+
+    def assess(self, sites: Sites, with_spread: bool) -> Assessment:
+        clamped, flags = self.clamped(sites), self.extrapolated(sites)
+        found = [m.kriged(clamped) for m in self.models_ if with_spread and isinstance(m, Kriging)]
+        if not found:
+            return Assessment(self._predict(clamped), flags, None)
+        scores, widths = zip(*found)
+        spread = np.column_stack([*widths, np.ones(len(sites))])
+        return Assessment(np.column_stack(scores), flags, spread)
 
     def to_state(self) -> dict[str, Any]:
         return {

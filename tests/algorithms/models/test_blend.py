@@ -17,7 +17,7 @@ from airshed.algorithms.models.blend import subsets as blend_subsets
 from airshed.algorithms.models.blend.drivers import LOCATION, drivers
 from airshed.algorithms.models.blend.fitting import MOST_PREDICTORS
 from airshed.algorithms.models.blend.model import Blend
-from airshed.algorithms.models.blend.spatial import SpatialKernels
+from airshed.algorithms.models.blend.spatial import SpatialKernels, SpatialLattice
 from airshed.algorithms.predictors.recipe import Recipe, Sites
 from airshed.algorithms.progress import Progress
 
@@ -99,9 +99,12 @@ def test_the_lattice_matches_the_direct_sum_for_points_and_for_cells():
     xy = random.uniform(0, 10_000, (40_000, 2))
     scaled = np.sqrt(3) * cdist(xy, network.xy) / network.length_scales[:, None, None]
     direct = ((1 + scaled) * np.exp(-scaled) @ weights).sum(axis=0)
-    cells, unknown = network.field(xy, weights, np.array([2.0, 0.0]), xy.dtype)
+    lattice = SpatialLattice(network, weights, np.array([2.0, 0.0]))
+    cells, unknown = lattice.at(xy, xy.dtype)
     assert np.abs(cells - direct).max() < 0.002 * np.ptp(direct)
-    assert network.field(xy[:5], weights, np.ones(2), xy.dtype)[0] == pytest.approx(cells[:5])
+    assert lattice.at(xy[:5], xy.dtype).values == pytest.approx(cells[:5])
+    strip = np.abs(xy[:, 1] - 4000) < 900
+    assert lattice.at(xy[strip], xy.dtype).values == pytest.approx(cells[strip])
     links, among = 2 * ((1 + scaled) * np.exp(-scaled))[0], 2 * network.kernels()[0] + np.eye(20)
     with_all_stations = 2 - (links * np.linalg.solve(among, links.T).T).sum(axis=1)
     assert (unknown > with_all_stations - 0.01).all()

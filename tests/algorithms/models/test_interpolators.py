@@ -95,7 +95,9 @@ def test_kriging_variance_of_a_large_network_matches_the_textbook_system():
     right = np.vstack([SPHERICAL(cdist(xy, places)), np.ones(700)])
     model = Kriging(variogram=SPHERICAL).fit(Sites.bare(xy), values[:, 0])
     expected = (np.linalg.solve(system, right) * right).sum(axis=0)
-    assert model.error_.variance(Sites.bare(places)) == pytest.approx(expected, rel=1e-8)
+    assert (model.spread(Sites.bare(places)) / 1.644853627) ** 2 == pytest.approx(
+        expected, rel=1e-8
+    )
 
 
 def test_the_sample_variogram_matches_gstat():
