@@ -60,6 +60,7 @@ class RoadNetwork:
         self.lengths = np.bincount(shapes.segments.feature, shapes.segments.lengths, len(layer))
         self.is_driven = (self.of_class("flow") > 0) & (self.lengths > 0)
 
+        progress.check()
         fields = {str(field).lower() for field in layer.table}
         oneway, junction, bridge, tunnel = (
             pd.Series(layer.texts(tag) if tag in fields else [""] * len(layer)).str.lower()
@@ -113,10 +114,9 @@ class RoadNetwork:
         pairs = self._pairs(xy, line, _WIDEST_GAP)
         touching = np.abs(ends[pairs[:, 0]] - ends[pairs[:, 1]]) <= _TOUCHING
         crowd = 1 + np.bincount(pairs[touching].ravel(), minlength=len(ends))
-        main = shapes.of_features(self.of_class("is_main") | self.of_class("is_link"))
-        # A road that only goes on has two vertices at the joint, its own two ends.
-        meeting = _tree(main.vertices).query_ball_point(xy, _TOUCHING / 10, return_length=True)
-        junction = _JUNCTION * (meeting > 2 * self.of_class("is_main")[line])
+        is_main = self.of_class("is_main")
+        main = shapes.of_features(is_main | self.of_class("is_link")).vertices
+        (main_vertices,) = in_background([partial(_tree, main)], self.progress)
         found = [np.empty((3, 0))]
         for a, b in self._in_both_orders(pairs):
             gap = ends[b] - ends[a]
@@ -128,7 +128,11 @@ class RoadNetwork:
                 (ahead > _PARALLEL * np.abs(gap)) & (crowd[a] == 1) & (crowd[b] == 1),
             )
             joined &= line[a] < line[b]
-            found.append(np.array([line[a], line[b], np.abs(gap) + junction[a]])[:, joined])
+            a, b, gap = a[joined], b[joined], np.abs(gap[joined])
+            # A road that only goes on has two vertices at the joint, its own two ends.
+            meeting = main_vertices.query_ball_point(xy[a], _TOUCHING / 10, return_length=True)
+            is_junction = meeting > 2 * is_main[line[a]]
+            found.append(np.array([line[a], line[b], gap + _JUNCTION * is_junction]))
         links = np.hstack(found)
         return Links(links[0].astype(int), links[1].astype(int), links[2])
 
@@ -140,7 +144,8 @@ class RoadNetwork:
         else:
             eligible = self.of_class("is_main") | ~self.of_class("is_known")
         widest = _WIDEST_ONE_WAY_MEDIAN if self.knows_directions else _WIDEST_MEDIAN
-        pieces = self.shapes.of_features(eligible & self.is_driven).segments.split(_PIECE)
+        lines = self.shapes.of_features(eligible & self.is_driven)
+        (pieces,) = in_background([lambda: lines.segments.split(_PIECE)], self.progress)
         line, middles = pieces.feature, pieces.midpoints @ [1, 1j]
         heading = pieces.directions[0] + 1j * pieces.directions[1]
         heading *= np.where(self.direction[line] < 0, -1, 1)

@@ -16,6 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
 
+from ..grid.background import in_background
 from .network import RoadNetwork
 
 EMISSION = "emission"
@@ -84,7 +85,8 @@ def _matched(network: RoadNetwork, counts: Counts) -> np.ndarray:
     matched = np.full(len(counts.xy), -1, np.int64)
     if not len(matched):
         return matched
-    lines = network.shapes.of_features(network.is_driven).to_shapely()
+    driven = network.shapes.of_features(network.is_driven)
+    (lines,) = in_background([driven.to_shapely], network.progress)
     boxes = shapely.box(*(counts.xy - FARTHEST_COUNT).T, *(counts.xy + FARTHEST_COUNT).T)
     count, line = shapely.STRtree(lines).query(boxes)
     metres = shapely.distance(shapely.points(counts.xy[count]), lines[line])
