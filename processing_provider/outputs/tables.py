@@ -39,6 +39,12 @@ from ..inputs.layers import VectorInput, plain_value
 WORKBOOKS = (".xlsx", ".ods")
 _MOST_SHEET_ROWS = 2**20 - 1  # all that Excel and LibreOffice show, less the header
 _FEATURES_AT_ONCE = 5000
+_LINES_AND_POLYGONS = (
+    Qgis.WkbType.LineString,
+    Qgis.WkbType.MultiLineString,
+    Qgis.WkbType.Polygon,
+    Qgis.WkbType.MultiPolygon,
+)
 _TYPES = {
     "float64": QMetaType.Type.Double,
     "int64": QMetaType.Type.LongLong,
@@ -94,9 +100,13 @@ class Rows:
     def come_in_columns(self) -> bool:
         """Whether ``parts`` is quick and loses nothing, such as a time's own clock."""
         source = self._source
-        return source is None or (
+        if source is None:
+            return True
+        # QGIS calls a shapefile's lines multilines, which they are not in the file.
+        is_as_stored = source.path.lower().endswith(".gpkg") and self.kind in _LINES_AND_POLYGONS
+        return (
             table_files.pa is not None
-            and self.kind in (Qgis.WkbType.Point, Qgis.WkbType.NoGeometry)
+            and (is_as_stored or self.kind in (Qgis.WkbType.Point, Qgis.WkbType.NoGeometry))
             and all(field.type() in _TYPES.values() for field in source.fields)
         )
 

@@ -124,6 +124,22 @@ def test_a_layer_is_copied_exactly(write, awkward, tmp_path, source):
     ]
 
 
+@pytest.mark.parametrize("source", ["", "|subset=fid > 0"])
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        ["LINESTRING (0 0,1 1)"] * 3,
+        ["MULTIPOLYGON (((0 0,1 0,1 1,0 0)))"] * 3,
+        ["LINESTRING (0 0,1 1)", "MULTILINESTRING ((0 0,1 1),(2 2,3 3))", "LINESTRING (5 5,1 1)"],
+    ],
+)
+def test_lines_and_polygons_are_copied_exactly(write, tmp_path, shapes, source):
+    path = write_vector(tmp_path / "in.gpkg", [*shapes, None], name=list("abcd"))
+    result = rows_of(write(tmp_path / "out.gpkg", ADDED, opened(path + source)))
+    copied = [(key, fields["name"], shape) for key, fields, shape in result]
+    assert copied == list(zip([1, 2, 3, 4], "abcd", [*shapes, None]))
+
+
 @pytest.mark.parametrize("name", ["out.gpkg", "out.csv"])
 def test_without_pyarrow_the_values_are_the_same(write, awkward, tmp_path, monkeypatch, name):
     def written():
