@@ -9,8 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ..errors import AirshedError
 from ..grid import geometry
@@ -117,27 +115,14 @@ def _emitting(roads: Features, progress: Progress) -> Features:
 
 
 def _tidy(layer: Features, progress: Progress) -> Features:
-    """Points of interest as points, and valid areas, which count once where they overlap."""
+    """Points of interest as points, and the other themes as valid areas."""
 
     def tidied() -> np.ndarray:
         shapes = geometry.decoded(np.asarray(layer.geometries))
         if layer.name == POIS:
             return shapely.to_wkb(shapely.centroid(shapes))
         shapes = geometry.mended(shapes)[0]
-        shapes = shapes[shapely.area(shapes) > 0]
-        return shapely.to_wkb(shapes if layer.name == BUILDINGS else _dissolved(shapes))
+        return shapely.to_wkb(shapes[shapely.area(shapes) > 0])
 
     (blobs,) = in_background([tidied], progress)
     return replace(layer, table=pd.DataFrame(index=range(len(blobs))), geometries=blobs)
-
-
-def _dissolved(polygons: np.ndarray) -> np.ndarray:
-    """A lawn in a park is part of the park."""
-    if not len(polygons):
-        return polygons
-    pairs = shapely.STRtree(polygons).query(polygons, "intersects")
-    touching = sparse.coo_matrix((np.ones(pairs.shape[1]), tuple(pairs)), (len(polygons),) * 2)
-    group = connected_components(touching, directed=False)[1]
-    order = np.argsort(group, kind="stable")
-    groups = np.split(polygons[order], np.flatnonzero(np.diff(group[order])) + 1)
-    return np.array([own[0] if len(own) == 1 else shapely.union_all(own) for own in groups])

@@ -1,16 +1,19 @@
 """Reading planted and real OpenStreetMap extracts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 from osm_files import ORIGIN, square, write_osm
 
 from airshed.algorithms.errors import AirshedError, Cancelled
 from airshed.algorithms.grid.crs import LON_LAT, transform
+from airshed.algorithms.inputs.layers import TableLayer
 from airshed.algorithms.inputs.osm import with_extract_read
 from airshed.algorithms.inputs.source import Source
 from airshed.algorithms.progress import Progress
 from airshed.algorithms.roads.osm import THEMES, read_extract
+from airshed.algorithms.workflows.predictor_maps import sample_predictors
 
 CRS = "EPSG:25830"
 EVERYTHING = dict.fromkeys(THEMES)
@@ -50,11 +53,18 @@ def test_an_extract_stands_for_five_sources_around_the_stations(tmp_path, ids):
     np.testing.assert_allclose(shapely.length(shapes["OSM roads"]), [1000, 400, 61_000], atol=0.1)
     emission = layers["OSM roads"].numbers("emission")
     np.testing.assert_allclose(emission, [6000 * 1.24, 250 * 1.18, 500 * 1.18])
-    areas = {"OSM buildings": [400, 900], "OSM green space": [40_000], "OSM industry": [10_000]}
+    areas = {"OSM buildings": [400, 900], "OSM industry": [10_000]}
     for name, expected in areas.items():
         np.testing.assert_allclose(sorted(shapely.area(shapes[name])), expected, rtol=0.002)
     places = layers["OSM points of interest"].points(CRS) - ORIGIN
     np.testing.assert_allclose(places, [[50, 50], [215, 115]], atol=0.02)
+
+
+def test_a_lawn_in_a_park_counts_once(tmp_path):
+    path = write_osm(tmp_path / "town.osm", FEATURES)
+    home = TableLayer(pd.DataFrame({"n": [1]}), xy=ORIGIN[None] + [500, 200], crs=CRS)
+    found = sample_predictors(home, [path], operations=["buffer"], radii=[400]).added
+    assert found["osm_green_space_buffer_400"].item() == pytest.approx(40_000, rel=0.002)
 
 
 def test_an_extract_of_another_place_is_refused(tmp_path):
