@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+MADE_KEY = "AIRSHED_MADE"  # the item of a map's metadata that holds it
+
 
 @cache
 def airshed_version() -> str:

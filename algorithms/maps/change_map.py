@@ -23,6 +23,7 @@ from ..grid.geotiff import OutputBand, OutputFile, Preview, write_rasters
 from ..grid.grid import Grid
 from ..grid.raster import Raster
 from ..grid.tiles import TileJob
+from ..measurements.span import Span
 from ..models.gaussian_process import Z90
 from ..progress import Progress
 from ..provenance import Provenance
@@ -70,6 +71,7 @@ def write_change_map(
     terms: TileJob,
     draws: np.ndarray,
     quantity: Quantity,
+    span: Span,
     description: str,
     made: Provenance,
     progress: Progress,
@@ -84,7 +86,7 @@ def write_change_map(
     """
     count, centre = draws.shape[1], draws.mean(axis=0)
     root = np.linalg.qr((draws - centre) / np.sqrt(len(draws)), mode="r")
-    title = f"Change in {quantity.label} with {description}"
+    title = span.titled(f"Change in {quantity.label} with {description}")
     bands = [OutputBand(f"change in {quantity.name}", quantity.unit)]
     bands += [OutputBand(f"term {number}") for number in range(1, count + 1)]
     files = [OutputFile(path, bands, title, "diverging", is_change=True)]
@@ -101,7 +103,7 @@ def write_change_map(
         return np.vstack([*found, extra]).reshape(-1, *tile.shape)
 
     content = {
-        "made": made.to_state(),
+        "made": {**made.to_state(), **span.to_state()},
         "pollutant": quantity.pollutant,
         "unit": quantity.unit,
         "description": description,

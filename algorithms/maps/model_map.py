@@ -24,12 +24,11 @@ from ..predictors.predictors import Predictors
 from ..predictors.recipe import Recipe, Sites
 from ..predictors.stations import Stations
 from ..progress import Progress
-from ..provenance import Provenance
+from ..provenance import MADE_KEY, Provenance
 from .dated_surface import add_hours
 from .map_errors import MapErrors
 from .surface import SurfaceLayout
 
-MADE_KEY = "AIRSHED_MADE"
 _HALF_WIDTH = "half-width of the 90% interval"
 
 

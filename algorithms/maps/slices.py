@@ -16,6 +16,7 @@ from ..grid.area import Area
 from ..grid.geotiff import END_KEY, START_KEY, OutputBand, OutputFile, write_rasters
 from ..grid.grid import Grid
 from ..grid.raster import Raster
+from ..measurements.span import Span
 from ..measurements.stamps import time_of_day
 from ..progress import Progress
 from .surface import Surface
@@ -62,6 +63,7 @@ class Slices(ABC):
     raster: Raster  # the bands that the maps are made from
     times: list[SliceTime]
     when: str  # for a title
+    span = Span()  # of a usual day. Real hours have their dates in ``when``
     colour_range: tuple[float, float]
     depth = 1  # the arrays of a tile's size that ``on`` holds
 
@@ -85,7 +87,7 @@ class DaySlices(Slices):
             SliceTime("", clock(m), clock(m), clock(m).replace(":", ""), *_stamps([m, ends[m]]))
             for m in minutes
         ]
-        self.when = f"at {len(minutes)} times of day"
+        self.when, self.span = f"at {len(minutes)} times of day", surface.stations.span
 
     def on(self, grid: Grid, bands: np.ndarray) -> Callable[[Sequence[int]], np.ndarray]:
         def maps(positions: Sequence[int]) -> np.ndarray:
@@ -119,7 +121,8 @@ def write_slices(
             OutputBand(t.band_name, quantity.unit, {START_KEY: str(t.start), END_KEY: str(t.end)})
             for t in times
         ]
-        title = f"{quantity.label} {slices.when if len(times) > 1 else f'at {times[0].label}'}"
+        when = slices.when if len(times) > 1 else f"at {times[0].label}"
+        title = slices.span.titled(f"{quantity.label} {when}")
         return OutputFile(target, bands, title, first=first, colour_range=slices.colour_range)
 
     passes = [(every, [output(path, slices.times)])] if path else []

@@ -32,6 +32,7 @@ from ..maps.exposure.stay_times import FOREVER, StayTimes, as_windows, stay_time
 from ..maps.exposure.windows import DayWindow, clock_label, clock_window, dated_window, day_windows
 from ..measurements.importer.settings import DATE_ORDERS
 from ..measurements.period import Period
+from ..measurements.span import Span
 from ..measurements.stamps import HOUR, looks_like_date
 from ..progress import Progress
 
@@ -132,7 +133,7 @@ def exposure(
         found = _on_real_dates(surface, places, people, moments, question, is_home, work)
         columns, flags, persons = found.columns, found.flags, found.persons
         daily = DailyTable(found.days, f"{title} by day", progress.part(0.6, 0.9))
-        when = "on real dates"
+        when, span = "on real dates", Span()
     else:
         first, length = clock_window(question.start, question.end)
         if fields:
@@ -152,11 +153,12 @@ def exposure(
         columns = with_interval("exposure", *means, concentrations)
         persons = diaries.person_table(is_home, window, work) if person_field else None
         when = "during each stay" if fields else clock_label(first, length)
+        span = concentrations.span
 
     table = exposure_table(places, {**columns, **hours}, flags, progress)
     return Exposures(
-        ExtendedLayer(layer, table, f"{title} {when}", "exposure", quantity.unit),
-        None if persons is None else TableLayer(persons, f"{title} by person"),
+        ExtendedLayer(layer, table, span.titled(f"{title} {when}"), "exposure", quantity.unit),
+        None if persons is None else TableLayer(persons, span.titled(f"{title} by person")),
         daily,
     )
 

@@ -128,7 +128,7 @@ def health_impact(
         )
     what = "avoided" if air.change else "attributable"
     title = f"{air.quantity.label}: {chosen.cases} {what} a year, per {PER:,} people"
-    table = ExtendedLayer(people.layer, figures.table, title, "per_100k")
+    table = ExtendedLayer(people.layer, figures.table, air.span.titled(title), "per_100k")
     return HealthImpact(table, figures, impact, people, progress)
 
 

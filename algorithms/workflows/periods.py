@@ -16,11 +16,11 @@ from ..grid.grid import Grid
 from ..inputs.layers import RasterLike, open_raster
 from ..maps import limit_values
 from ..maps.dated_surface import DatedSurface, is_dated
-from ..maps.model_map import MADE_KEY
 from ..maps.periods import DatedStatistic, Statistic, UsualDayMean
 from ..maps.surface import Surface
 from ..measurements.period import Period
 from ..progress import Progress
+from ..provenance import MADE_KEY
 from ..standards import STANDARDS, Standard
 
 _ENOUGH = 0.85  # of a period: the EU's least data coverage for fixed measurements
@@ -108,7 +108,7 @@ def period_statistic(
     limit = _limit(source, asked, chosen, progress)
     quantity, coverage = surface.quantity, source.coverage and 100 * source.coverage
     name, unit = asked.name(quantity), asked.unit(quantity)
-    title = ", ".join(filter(None, [name, source.span.label]))
+    title = source.span.titled(name)
     # Tools that read a plain map take its band's name for the pollutant's.
     band = OutputBand(quantity.name if asked.is_plain_mean else name, unit)
     files = [OutputFile(output, [band], title, overviews=True, colour_range=scale)]

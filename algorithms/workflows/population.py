@@ -100,7 +100,7 @@ def population_exposure(
     )
     by = people.attributes.get("GROUP_FIELD")
     figures = zonal.population_exposure(air, people.census, thresholds, by, progress.part(0.2, 0.9))
-    title = ", ".join(filter(None, [f"Population-weighted {air.quantity.label}", air.span.label]))
+    title = air.span.titled(f"Population-weighted {air.quantity.label}")
     table = ExtendedLayer(people.layer, figures.table, title, "mean", air.quantity.unit)
     fifths = TableLayer(figures.fifths, f"{title}, by fifths of {group_field}") if by else None
     return ZoneExposures(table, fifths, figures, air, people, progress)

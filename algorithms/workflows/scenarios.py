@@ -153,8 +153,8 @@ def scenario(
     settings = {"SOURCE": name, **({} if change is None else {"CHANGE": change})}
     made = Provenance("Scenario", "scenario", settings)
     preview = write_change_map(
-        *(output, grid, terms, effect.draws, stations.quantity, edit.description, made, work),
-        uncertainty,
+        *(output, grid, terms, effect.draws, stations.quantity, stations.span),
+        *(edit.description, made, work, uncertainty),
         halo=1,
         depth=len(blend.used_) // 2 + 2 * len(kernels),
         extra_bands=1,

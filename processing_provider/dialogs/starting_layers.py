@@ -132,8 +132,8 @@ class _Suggestions:
         return _first(points, is_named)
 
     def _concentrations(self) -> Layer | None:
-        from ...algorithms.maps.model_map import MADE_KEY
         from ...algorithms.maps.surface import SURFACE_KEY
+        from ...algorithms.provenance import MADE_KEY
 
         return _first(
             self.rasters,

@@ -6,6 +6,7 @@ from planted_surface import CELL, NORTH
 from airshed.algorithms.grid.area import Area
 from airshed.algorithms.grid.grid import Grid
 from airshed.algorithms.maps.change_map import write_change_map
+from airshed.algorithms.measurements.span import Span
 from airshed.algorithms.progress import Progress
 from airshed.algorithms.provenance import Provenance
 from airshed.algorithms.quantity import Quantity
@@ -19,6 +20,7 @@ def write_change(path, terms, draws, pollutant="NO2", **options):
         lambda tile: terms[(slice(None), *grid.slices(tile))],
         draws,
         Quantity(pollutant, "µg/m³"),
+        Span(),
         "30% less traffic",
         Provenance("Blend"),
         Progress(),

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import AirshedError
+from ...formats import Format
 from ...grid.raster import Raster
+from ...measurements.span import Span
 from ...models.curves import fourier
+from ...provenance import MADE_KEY
 from ...quantity import Quantity
 from ..live import MINUTES
 from ..surface import Surface, surface_metadata
@@ -41,6 +45,14 @@ class Concentrations:
             )
         (band,) = raster.bands
         return cls(replace(raster, holds_results=True), Quantity(band.description, band.unit))
+
+    @property
+    def span(self) -> Span:
+        if self.surface is not None:
+            return self.surface.stations.span
+        with Format("map").damage(self.raster.name):
+            made = json.loads(self.raster.metadata(MADE_KEY) or "{}")
+            return Span.from_state(made) if "period" in made else Span()
 
     @property
     def is_diurnal(self) -> bool:

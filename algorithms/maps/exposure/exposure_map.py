@@ -20,11 +20,11 @@ from ...models.curves import fourier
 from ...models.dated.errors import TimeMeans
 from ...models.gaussian_process import Z90
 from ...progress import Progress
+from ...provenance import MADE_KEY
 from ...quantity import Quantity
 from ..change_map import CHANGE_KEY, ChangeMap
 from ..dated_surface import DatedSurface
 from ..map_errors import MapErrors
-from ..model_map import MADE_KEY
 from ..periods import DatedStatistic, Statistic
 from .attributes import SLIVERS
 from .census import Census
@@ -108,16 +108,16 @@ class ExposureMap:
             statistic = DatedStatistic(DatedSurface.of(surface), period)
             return cls(concentrations, statistic.span, surface.errors, period=statistic)
         known = surface.errors if concentrations.has_intervals else None
-        return cls(concentrations, surface.stations.span, known, change=change)
+        return cls(concentrations, concentrations.span, known, change=change)
 
     @classmethod
     def _of_one_band(cls, concentrations: Concentrations, widths: Raster | None) -> ExposureMap:
         raster = concentrations.raster
         with Format("map").damage(raster.name):
             made = json.loads(raster.metadata(MADE_KEY) or "{}")
-            span = Span.from_state(made) if "period" in made else Span()
             errors = MapErrors.from_state(made["errors"]) if "errors" in made else MapErrors()
-            plain = cls(concentrations, span, None, statistic=str(made.get("statistic", "")))
+            statistic = str(made.get("statistic", ""))
+        plain = cls(concentrations, concentrations.span, None, statistic=statistic)
         if widths is None:
             return plain
         if widths.path == raster.path:
