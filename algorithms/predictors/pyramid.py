@@ -85,7 +85,8 @@ class Level:
     def blurred(self, x: np.ndarray, y: np.ndarray, variance: float) -> np.ndarray:
         """Shaped (y, x), with a Gaussian blur of this variance in all."""
         down, across = self._taps(x, y, variance)
-        if len(y) * len(self.x) <= len(x) * len(self.y):  # the lesser array comes between
+        # Sums down the columns are the faster, so they go first unless they are far more.
+        if len(y) * len(self.x) <= 2 * len(x) * len(self.y):
             return _weighted(_weighted(self.values, *down, 0), *across, 1)
         return _weighted(_weighted(self.values, *across, 1), *down, 0)
 

@@ -73,9 +73,8 @@ class Field:
         """``bounds`` (2, predictors) is the range beyond which a predictor's effect is a guess."""
         dtype = sites.values.dtype
         scores, variance = self._lattice.at(sites.xy, dtype)
-        # Components come first, so that numpy's inner loops run along the places.
-        scores = np.add(scores.T, self.intercept.astype(dtype)[:, None], order="C")
-        variance = variance + self.noise
+        scores += self.intercept.astype(dtype)[:, None]
+        variance += self.noise
         unlike = self.spatial.beyond(
             sites.xy, _FARTHEST * max(self.spatial.radius, self.spatial.length_scales[0])
         )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
@@ -33,7 +32,7 @@ def network_size(xy: np.ndarray) -> float:
 
 
 class SpatialField(NamedTuple):
-    values: np.ndarray  # (places, fields)
+    values: np.ndarray  # (fields, places), so that numpy's inner loops run along the places
     variance: np.ndarray  # (places,): what the stations leave unknown, over the noise's
 
 
@@ -79,25 +78,35 @@ class SpatialLattice:
 
     def at(self, xy: np.ndarray, dtype: np.dtype) -> SpatialField:
         if not len(xy):
-            return SpatialField(np.empty((0, self.weights.shape[2]), dtype), np.empty(0, dtype))
-        east, north = ((xy[:, axis] - self._origin[axis]) / self._step for axis in (0, 1))
-        column, row = np.floor(east), np.floor(north)
+            return SpatialField(np.empty((self.weights.shape[2], 0), dtype), np.empty(0, dtype))
+        east, y = (xy[:, 0] - self._origin[0]) / self._step, xy[:, 1]
+        column = np.floor(east)
+        # A map's cells come in runs along a row, between the same four nodes.
+        is_new = (column[1:] != column[:-1]) | (y[1:] != y[:-1])
+        starts = np.flatnonzero(np.append(True, is_new))
+        lengths = np.diff(starts, append=len(xy))
+        row, up = np.divmod((y[starts] - self._origin[1]) / self._step, 1)
+        south, north = self._corners(column[starts], row, len(xy), dtype)
+        on_west, on_east = (south + (north - south) * up.astype(dtype)[:, None]).swapaxes(1, 2)
+        values = np.repeat(on_east - on_west, lengths, axis=1)
+        values *= (east - column).astype(dtype)
+        values += np.repeat(on_west, lengths, axis=1)
+        return SpatialField(values[:-1], values[-1])
+
+    def _corners(
+        self, column: np.ndarray, row: np.ndarray, places: int, dtype: np.dtype
+    ) -> np.ndarray:
+        """The nodes from these on, shaped (south and north, west and east, runs, values)."""
         left, bottom = int(column.min()), int(row.min())
         width, height = int(column.max()) - left + 2, int(row.max()) - bottom + 2
-        corner = ((row - bottom) * width + (column - left)).astype(np.int64)
-        corners = np.stack([corner, corner + 1, corner + width, corner + width + 1], axis=1)
-        if width * height <= len(xy):
+        first = ((row - bottom) * width + (column - left)).astype(np.int64)
+        corners = np.add.outer([[0, 1], [width, width + 1]], first)
+        if width * height <= places:
             nodes = self._window(left, bottom, width, height, dtype).reshape(width * height, -1)
-        else:
-            numbers = np.unique(corners)
-            corners = np.searchsorted(numbers, corners)
-            nodes = self._exact(left + numbers % width, bottom + numbers // width, dtype)
-        right, up = (east - column).astype(dtype), (north - row).astype(dtype)
-        rest, down = 1 - right, 1 - up
-        shares = np.stack([rest * down, right * down, rest * up, right * up], axis=1)
-        entries = shares.ravel(), corners.ravel(), np.arange(0, shares.size + 1, 4)
-        values = sparse.csr_matrix(entries, shape=(len(xy), len(nodes))) @ nodes
-        return SpatialField(values[:, :-1], values[:, -1])
+            return nodes.take(corners, axis=0)
+        numbers = np.unique(corners)
+        nodes = self._exact(left + numbers % width, bottom + numbers // width, dtype)
+        return nodes.take(np.searchsorted(numbers, corners), axis=0)
 
     def _window(
         self, left: int, bottom: int, width: int, height: int, dtype: np.dtype
