@@ -75,6 +75,7 @@ def screen(town):
     for dialog in screen.dialogs:
         sip.delete(dialog)
     screen.dialogs.clear()
+    screen.context.temporaryLayerStore().removeAllMapLayers()  # while QGIS is still there
     gc.collect()
     screen.desktop.quit()
 
@@ -124,6 +125,21 @@ def test_each_layer_gets_a_row_whose_settings_stay_with_it(screen):
     assert options(dialog) == [1, *shops, 2, *roads, 2, "", "", "", ""]
     QTest.mouseClick(cells(dialog, QToolButton, "remove")[0], Qt.MouseButton.LeftButton)
     assert options(dialog) == [1, *shops, 2, *roads]
+
+
+def test_a_file_is_opened_once_however_often_the_layers_change(screen, monkeypatch):
+    from airshed.ui.sources.chosen import chosen_layer
+
+    opened, dialog = [], screen.toolbox()
+    monkeypatch.setattr(
+        "airshed.ui.sources.wrapper.chosen_layer",
+        lambda value, model: opened.append(value) or chosen_layer(value, model),
+    )
+    files = [screen.town.classed, screen.town.counts, screen.town.zones]
+    for count in (1, 2, 3):
+        wrapper(dialog, "SOURCES").setParameterValue(files[:count], screen.context)
+    pick(dialog, "weight", 1, "aadt")
+    assert (opened, options(dialog)) == (files, [2, "", "aadt", "", ""])
 
 
 def test_the_next_tool_remembers_but_a_rerun_from_the_history_does_not(screen):

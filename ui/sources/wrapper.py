@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -37,6 +39,7 @@ class OptionsWrapper(QgsAbstractProcessingParameterWidgetWrapper):
         self.button: QPushButton | None = None
         self._siblings: dict[str, Callable[[], Any]] = {}
         self._values: list[Any] = []
+        self._files: dict[str, Chosen] = {}
         self._given: list[str] | None = None
         self._settling = QTimer(self.table)
         self._settling.setSingleShot(True)
@@ -99,9 +102,9 @@ class OptionsWrapper(QgsAbstractProcessingParameterWidgetWrapper):
         values = [_items(readers[n]()) if n in readers else [] for n in (*_LAYERS, _COLUMNS)]
         if values == self._values:
             return
-        self._values, model = values, self.widgetContext().model()
+        self._values = values
         *layers, columns = values
-        inputs = [chosen_layer(value, model) for own in layers for value in own]
+        inputs = [self._chosen(value) for own in layers for value in own]
         inputs += [Chosen(name, name, "column") for name in _names(columns)]
         if self._given is None:
             self.rows.follow(inputs)
@@ -109,6 +112,14 @@ class OptionsWrapper(QgsAbstractProcessingParameterWidgetWrapper):
             self.rows.load(self._given, inputs)
         self.table.rebuild()
         self._summarise()
+
+    def _chosen(self, value: Any) -> Chosen:
+        """A file is opened once: some formats, such as GeoJSON, are read whole for their fields."""
+        if not (isinstance(value, str) and Path(value).is_absolute()):
+            return chosen_layer(value, self.widgetContext().model())
+        if value not in self._files:
+            self._files[value] = chosen_layer(value, None)
+        return replace(self._files[value])  # a copy, since rows tell a file chosen twice apart
 
     def _summarise(self) -> None:
         if self.button is not None:
