@@ -33,9 +33,7 @@ def fit_report(
     kinds: SiteKinds | None = None,
 ) -> Page:
     stations, fitted = fit.stations, fit.fitted
-    title = ", ".join(
-        filter(None, (f"{stations.quantity.name}: {made.method}", stations.span.label))
-    )
+    title = stations.span.titled(f"{stations.quantity.name}: {made.method}")
     page = Page(title, fit.verdict, notes)
     if fit.dated:
         dated_sections(page, fit.dated.hours_.timeline, fit.held_out_hours, fit.monitors)

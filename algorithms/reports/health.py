@@ -21,8 +21,7 @@ def health_report(
 ) -> Page:
     air, unit = impact.air, _unit(impact)
     title = "Health impact" + (f" of {shared.scenario_name(air)}" if air.change else "")
-    title = ", ".join(filter(None, [f"{title}: {_pollutant(impact)}", air.span.label]))
-    page = Page(title, _finding(figures, impact), notes)
+    page = Page(air.span.titled(f"{title}: {_pollutant(impact)}"), _finding(figures, impact), notes)
     noun = "Cases" if impact.risk.cases == "cases" else "Deaths"
     counted = f"{noun} {'avoided' if air.change else 'attributable'}"
     rates = figures.table["per_100k"].to_numpy()

@@ -32,7 +32,7 @@ def population_report(
     notes: list[str],
 ) -> Page:
     quantity, cells = air.quantity, _cells(result, air)
-    title = ", ".join(filter(None, [f"Population exposure: {quantity.label}", air.span.label]))
+    title = air.span.titled(f"Population exposure: {quantity.label}")
     page = Page(title, _finding(result, air), notes)
     shown, what = ("gain", "Fall in the mean") if air.change else ("mean", "Mean")
     label = quantity.with_unit(f"{what} where people live")
