@@ -48,11 +48,14 @@ def screen_network(network: Network, progress: Progress) -> Network:
         lon_lat = transform(network.xy[network.is_placed & ~wrong], network.crs, LON_LAT)
     check_clock(record, lon_lat, progress)
     if is_concentration(record.values, record.quantity):
+        progress.check()
         record = _without_shifts(record, trusted, progress)
+        progress.check()
         levels = np.where(wrong, np.nan, _usual_levels(record.values))
         rule = LevelRule.of(record.quantity, np.isfinite(levels).sum(), len(record.times))
         if len(record.times) > 1:
             wrong |= wrong_levels(ids, levels, points, rule, trusted, progress)
+        progress.check()
         wrong |= _off_the_clock(record, ~wrong, trusted, progress)
     network = replace(network, record=record)
     return network.take(np.flatnonzero(~wrong)) if wrong.any() else network

@@ -6,6 +6,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from ..measurements.importer.account import Account, TableReading
@@ -83,7 +84,10 @@ def _hours(page: Page, record: Record, account: Account, progress: Progress) -> 
     progress.check()
     if record.quantity.pollutant != WIND_DIRECTION:
         page.heading("Diurnal curves")
-        page.figure(_curves(record), "Each station's mean for each hour, adjusted for its gaps.")
+        unheard = Progress(is_cancelled=progress.is_cancelled)
+        figure = _curves(station_means(record, min_capture=0, progress=unheard).curves, record)
+        progress.check()
+        page.figure(figure, "Each station's mean for each hour, adjusted for its gaps.")
 
 
 def _samples(page: Page, samples: ImportedSamples) -> None:
@@ -117,9 +121,10 @@ def _capture(page: Page, record: Record) -> None:
     following = months + np.timedelta64(1, "M")
     bounds = np.clip(np.array([months, following], dtype="datetime64[m]"), first, last)
     possible = np.array([Period(start, end).hours(record) for start, end in bounds.T])
-    counts = pd.DataFrame(np.isfinite(record.values)).groupby(np.searchsorted(months, month)).sum()
-    by_month = np.minimum(100, 100 * counts.to_numpy().T / possible)
-    overall = np.minimum(100, 100 * counts.sum().to_numpy() / Period().hours(record))
+    measured = np.isfinite(record.values)
+    counts = np.array([np.count_nonzero(measured[month == each], axis=0) for each in months])
+    by_month = np.minimum(100, 100 * counts.T / possible)
+    overall = np.minimum(100, 100 * counts.sum(axis=0) / Period().hours(record))
 
     page.heading("Capture")
     page.paragraph(
@@ -158,15 +163,15 @@ def _capture_map(capture: np.ndarray, months: list[str], record: Record) -> Figu
     return figure
 
 
-def _curves(record: Record) -> Figure:
-    curves = station_means(record, min_capture=0).curves
+def _curves(curves: np.ndarray, record: Record) -> Figure:
     figure, (axes,) = new_figure()
     middles = np.arange(24) + 0.5
     if len(curves) <= len(COLOURS) and all(map(can_draw, record.stations)):
         lines = axes.plot(middles, curves.T, marker=".")
         names = [plain(name[:30]) for name in record.stations]
     else:
-        lines = axes.plot(middles, curves.T, color=GREY, lw=0.7, alpha=0.7)[:1]
+        points = [np.column_stack([middles, curve]) for curve in curves]
+        lines = [axes.add_collection(LineCollection(points, color=GREY, lw=0.7, alpha=0.7))]
         lines += axes.plot(middles, pd.DataFrame(curves).mean(), color=COLOURS[0], lw=2.5)
         names = ["Stations", "Their mean"]
     axes.legend(lines, names, frameon=False, fontsize=8)
