@@ -26,12 +26,13 @@ def predict_points(
     usable = np.isfinite(sites.values).all(axis=1)
     placed = np.isfinite(sites.xy).all(axis=1)
     rows = np.flatnonzero(usable & placed)
-    batches = np.array_split(rows, max(1, len(rows) // _at_once(model)))
     if not len(rows):
         raise AirshedError(
             "No point has a position and a value for every predictor. Check that the layers "
             "cover the points."
         )
+    at_once = (model.usual_ if isinstance(model, DatedBlend) else model).cells_at_once
+    batches = np.split(rows, range(at_once, len(rows), at_once))
     tables = [
         pd.DataFrame(_columns(model, sites.take(b), hours), index=b) for b in progress.each(batches)
     ]
@@ -42,10 +43,6 @@ def predict_points(
         )
     table = pd.concat(tables).reindex(range(len(sites)))
     return table if model.outputs else table.astype({"extrapolated": "Int64"})
-
-
-def _at_once(model: Method) -> int:
-    return (model.usual_ if isinstance(model, DatedBlend) else model).cells_at_once
 
 
 def _columns(model: Method, sites: Sites, rows: np.ndarray | None) -> dict[str, np.ndarray]:

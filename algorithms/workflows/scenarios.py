@@ -143,6 +143,7 @@ def scenario(
         lambda sites: [day_mean(blend, sites)],
         work,
         stations.crs,
+        blend.cells_at_once,
     )
     dispersed = edit.emissions.dispersion_job(grid.grid, kernels, work)
 

@@ -23,6 +23,7 @@ from .fitting import COMPONENTS, fit_field
 
 _TO_FOURIER = fourier.through_hourly_means(np.eye(24))
 _BLOCK = 4096
+_PAIRS_AT_ONCE = 10**7  # of a cell and a station: few enough for cancel to answer
 _LOWEST_LEVEL = 0.5  # intervals narrow with the level, but a clean place is never certain
 
 
@@ -57,6 +58,11 @@ class BlendBase(Method):
         # A square of a mean is less than a mean of squares: the stations' mean is restored.
         self.mean_square_ = (self.field_.values(sites.select(used)) ** 2).mean(axis=0)
         return used
+
+    @property
+    def cells_at_once(self) -> int:  # type: ignore[override]
+        """A coarse cell needs four nodes of the lattice, and each of those every station."""
+        return min(Method.cells_at_once, _PAIRS_AT_ONCE // len(self.field_.spatial.xy))
 
     @property
     def _half_widths(self) -> np.ndarray:

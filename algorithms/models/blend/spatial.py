@@ -101,7 +101,7 @@ class SpatialLattice:
         width, height = int(column.max()) - left + 2, int(row.max()) - bottom + 2
         first = ((row - bottom) * width + (column - left)).astype(np.int64)
         corners = np.add.outer([[0, 1], [width, width + 1]], first)
-        if width * height <= places:
+        if (width + 2 * _PATCH) * (height + 2 * _PATCH) <= 4 * places:  # no more than otherwise
             nodes = self._window(left, bottom, width, height, dtype).reshape(width * height, -1)
             return nodes.take(corners, axis=0)
         numbers = np.unique(corners)

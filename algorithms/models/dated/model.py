@@ -118,7 +118,8 @@ class DatedBlend(Method):
 
     @property
     def cells_at_once(self) -> int:  # type: ignore[override]
-        return _VALUES_AT_ONCE // max(len(self.rows_[self.times]), 16) + 1
+        of_hours = _VALUES_AT_ONCE // max(len(self.rows_[self.times]), 16) + 1
+        return min(of_hours, self.usual_.cells_at_once)
 
     @cached_property
     def archive(self) -> bytes:

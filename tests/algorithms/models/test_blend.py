@@ -236,3 +236,11 @@ def test_it_never_imports_scikit_learn():
         "blend.Blend().fit(s, r.random((9, 24))).predict(s)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_large_network_maps_fewer_cells_between_checks_for_cancel():
+    def cells(count):
+        stations = places(count)
+        return Blend().fit(stations, curves(by_land_use(stations), 4)).cells_at_once
+
+    assert cells(400) < cells(20)
