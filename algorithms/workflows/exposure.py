@@ -21,8 +21,9 @@ from ..inputs.layers import (
     open_raster,
 )
 from ..maps.dated_surface import DatedSurface, is_dated
-from ..maps.exposure.addresses import HOW_TO_DATE, Addresses, exposure_table, rounded, with_interval
+from ..maps.exposure.addresses import HOW_TO_DATE, Addresses, exposure_table, with_interval
 from ..maps.exposure.cohort import Answers, Cohort
+from ..maps.exposure.columns import rounded
 from ..maps.exposure.concentrations import Concentrations
 from ..maps.exposure.daily import DailyTable
 from ..maps.exposure.diaries import Diaries

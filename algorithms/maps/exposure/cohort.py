@@ -15,7 +15,8 @@ from ...grid.background import cancellable
 from ...measurements.stamps import DAY, HOUR
 from ...progress import Progress
 from ..dated_surface import DatedSurface
-from .addresses import Addresses, rounded
+from .addresses import Addresses
+from .columns import rounded
 from .daily import OwnWindows, date_texts
 from .histories import DIGITS, Asked, Histories
 from .moments import SurfaceClock

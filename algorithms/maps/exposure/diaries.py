@@ -7,7 +7,8 @@ import pandas as pd
 
 from ...grid.background import cancellable
 from ...progress import Progress
-from .addresses import Addresses, ratio, rounded, with_interval
+from .addresses import Addresses, with_interval
+from .columns import ratio, rounded
 from .people import People, TimeSpent, home_rows, persons_table
 from .stay_times import StayTimes, as_windows
 from .stretches import lay_out

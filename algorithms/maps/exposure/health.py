@@ -16,9 +16,9 @@ from scipy.special import exprel, ndtr, ndtri
 from ...errors import AirshedError
 from ...progress import Progress
 from ...risks import RelativeRisk
-from .addresses import ratio
 from .attributes import Attribute
 from .census import Census
+from .columns import ratio
 from .exposure_map import CellMeans, ExposureMap
 from .sum_errors import draw_quantiles
 from .zonal import ON_MAP, ByPatch, PeopledCells, ZonalSums

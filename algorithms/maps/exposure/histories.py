@@ -13,7 +13,8 @@ from ...measurements.stamps import HOUR
 from ...models.dated.errors import ErrorModel, TimeMeans
 from ...progress import Progress
 from ..dated_surface import DatedSurface
-from .addresses import Addresses, ratio, rounded
+from .addresses import Addresses
+from .columns import ratio, rounded
 from .moments import SurfaceClock
 from .people import TimeSpent
 from .stay_times import FOREVER, timeline_key

@@ -11,7 +11,8 @@ import pandas as pd
 
 from ...measurements.stamps import DAY, HOUR
 from ...progress import Progress
-from .addresses import Addresses, flag_texts, rounded
+from .addresses import Addresses
+from .columns import flag_texts, rounded
 from .concentrations import Concentrations
 from .stay_times import StayTimes
 

@@ -14,9 +14,9 @@ from ...measurements.importer.units import CONCENTRATIONS, unit_named
 from ...models.gaussian_process import Z90
 from ...predictors.stations import HOUR_FIELDS
 from ...progress import Progress
-from .addresses import ratio
 from .attributes import Attribute
 from .census import Census
+from .columns import ratio
 from .day_sums import DaySums
 from .exposure_map import ExposureMap, just_over
 from .sum_errors import draw_quantiles, normal_density, share_interval

@@ -14,7 +14,7 @@ from scipy.special import eval_hermitenorm, factorial, ndtr, ndtri
 from ...grid.raster import Raster
 from ...models.gaussian_process import Z90
 from ..map_errors import LOCAL_METRES, MapErrors
-from .addresses import ratio
+from .columns import ratio
 from .zonal import Patches, ZonalSums
 
 _PATCHES_A_LENGTH_SCALE = 2

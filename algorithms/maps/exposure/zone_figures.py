@@ -10,8 +10,8 @@ import pandas as pd
 
 from ...errors import AirshedError
 from ...progress import Progress
-from .addresses import flag_texts, rounded
 from .attributes import FIFTHS, Attribute, zones_overlap
+from .columns import flag_texts, rounded
 from .zonal import ON_MAP, PEOPLE, ZonalSums
 
 Columns = dict[str, np.ndarray]

@@ -68,7 +68,7 @@ class Part(NamedTuple):
 
 
 # Some neighbours' means at some times, which are given as positions.
-Answers = Callable[[Neighbours, np.ndarray], Iterator[Part]]
+MeansAt = Callable[[Neighbours, np.ndarray], Iterator[Part]]
 # Which times are worth working out, from means that no place exceeds.
 TimeFilter = Callable[[TimeMeans], np.ndarray]
 
@@ -190,7 +190,7 @@ class RealHours:
         return self._by_group(places, table, coverage[days], matters)
 
     def in_parts(
-        self, places: DatedPlaces, table: np.ndarray, answers: Answers, matters: TimeFilter | None
+        self, places: DatedPlaces, table: np.ndarray, means_at: MeansAt, matters: TimeFilter | None
     ) -> Iterator[Part]:
         """For a few neighbours at a time, at the times that matter to them. None is off the map.
 
@@ -199,10 +199,10 @@ class RealHours:
         for group in self._neighbours(places, table):
             times = np.arange(len(table))
             if matters:
-                (ceiling,) = answers(group.ceiling(), times)
+                (ceiling,) = means_at(group.ceiling(), times)
                 times = times[matters(ceiling.means)[0]]
                 group = replace(group, weights=group.weights.take(times, axis=0))
-            yield from answers(group, times)
+            yield from means_at(group, times)
 
     def common(self, rows: np.ndarray) -> TimeMeans:
         """What all places share at these rows: the scatter, and the factors of their variances."""
@@ -315,7 +315,7 @@ class RealHours:
         first, second = np.triu_indices(len(places.terms) + 4)
         twice = np.where(first == second, 1, 2).astype(np.float32)
 
-        def answers(group: Neighbours, times: np.ndarray) -> Iterator[Part]:
+        def means_at(group: Neighbours, times: np.ndarray) -> Iterator[Part]:
             spans, weights = _Spans(*(each[times] for each in every)), group.weights
             if group.is_mesh and hours > 1:
                 forms = (weights.transpose(0, 2, 1).copy() @ weights)[:, first, second] * twice
@@ -330,7 +330,7 @@ class RealHours:
                     squares = np.einsum("pth->pt", squares.reshape(len(some), len(times), hours))
                 yield Part(some.rows, self._means(some, squares, spans))
 
-        return self.in_parts(places, table, answers, matters)
+        return self.in_parts(places, table, means_at, matters)
 
     def _squares_before(
         self, places: DatedPlaces, positions: np.ndarray, progress: Progress

@@ -11,6 +11,8 @@ from osgeo import gdal, ogr, osr
 from planted_surface import CELL, NORTH, Planted
 from scipy.stats import norm
 
+import airshed
+from airshed.algorithms.errors import AirshedError
 from airshed.algorithms.grid.coverage import Coverage
 from airshed.algorithms.grid.shapes import Shapes
 from airshed.algorithms.grid.tiles import TILING, Tiling
@@ -228,6 +230,14 @@ def test_bad_input_names_its_cause(by_zone, tmp_path):
         with pytest.raises(Exception, match=message) as error:
             by_zone(population, zones)
         assert "Traceback" not in str(error.value)
+
+
+def test_a_negative_band_of_people_is_refused_and_not_counted_from_the_end(tmp_path):
+    air = write_raster(tmp_path / "air.tif", np.ones((12, 12)), WEST, NORTH, CELL)
+    people = write_raster(tmp_path / "people.tif", np.ones((2, 12, 12)), WEST, NORTH, CELL)
+    zones = write_vector(tmp_path / "zones.gpkg", ZONES)
+    with pytest.raises(AirshedError, match="POPULATION_BAND from 1 to 2"):
+        airshed.population_exposure(air, people, zones, population_band=-1)
 
 
 def test_no_field_chooser_hangs_on_a_layer_that_may_be_a_raster(qgis_app):
