@@ -44,10 +44,10 @@ def draw_map(
 
 
 def draw_stations(axes: Any, xy: np.ndarray, fill: Any, size: float, marker: str = "o") -> None:
-    """Ringed in black and in white, to stand out from any colour of the map."""
-    size = size if len(xy) < 100 else size / 3
-    rings = {"ec": INK, "lw": 0.7, "path_effects": [withStroke(linewidth=2.2, foreground="white")]}
-    axes.scatter(*xy.T, s=size, c=fill, marker=marker, zorder=3, **rings)
+    """A few get a white ring, to stand out from any colour. It is slow to draw for many."""
+    rings = [withStroke(linewidth=2.2, foreground="white")] if len(xy) < 100 else []
+    size = size if rings else size / 3
+    axes.scatter(*xy.T, s=size, c=fill, marker=marker, zorder=3, ec=INK, lw=0.7, path_effects=rings)
 
 
 def map_figure(

@@ -19,6 +19,7 @@ from ..choices import (
     HOURLY_METHODS,
     MEANS_METHODS,
 )
+from ..grid.background import cancellable
 from ..inputs.layers import LayerLike, RasterLike, TableLayer
 from ..inputs.samples import Samples
 from ..inputs.series import Measurements, Weather
@@ -98,10 +99,8 @@ class ComparedMethods:
             ran = [each for each in self.contestants if each.name in self.comparison.predicted]
             drawing, times = self.progress.part(0.85, 0.9), hours.times
             maps = side_by_side(self.study, hours, ran, placed.predictors, placed.area, drawing)
-        notes = self.progress.notes
-        page = reports.comparison_report(
-            self.comparison, stations.ids, stations.quantity, notes, placed.kinds, times, maps
-        )
+        given = stations.ids, stations.quantity, self.progress.notes, placed.kinds, times, maps
+        page = cancellable(self.progress, reports.comparison_report, self.comparison, *given)
         provenance_section(page, self.made, stations.span, len(stations)).write(path)
 
     @property

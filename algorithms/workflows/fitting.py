@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ..choices import BLEND_OPERATIONS, DEFAULT_OPERATIONS, DEFAULT_RADII, LUR_OPERATIONS
 from ..errors import AirshedError
 from ..grid.area import Area
+from ..grid.background import cancellable
 from ..inputs.layers import LayerLike
 from ..inputs.samples import Samples
 from ..inputs.series import Measurements
@@ -97,7 +98,8 @@ class FittedModel:
         from ..reports.methods import method_sections
 
         details, notes = self.details or method_sections, self.progress.notes
-        fit_report(self.validation, self.made, self.mapped, notes, details, self.kinds).write(path)
+        given = self.validation, self.made, self.mapped, notes, details, self.kinds
+        cancellable(self.progress, fit_report, *given).write(path)
 
 
 def fit(

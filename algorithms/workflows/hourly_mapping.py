@@ -13,6 +13,7 @@ from .. import limits
 from ..choices import BLEND_OPERATIONS, DEFAULT_RADII
 from ..errors import AirshedError
 from ..grid.area import Area
+from ..grid.background import cancellable
 from ..inputs.layers import LayerLike
 from ..inputs.series import Measurements
 from ..inputs.source import Sources, as_sources
@@ -39,7 +40,7 @@ class HourlyMaps:
     mapped: Network
     summary: MapSummary
     made: Provenance
-    notes: list[str]
+    progress: Progress
     kinds: SiteKinds | None
 
     @property
@@ -50,9 +51,8 @@ class HourlyMaps:
         from ..reports.hourly_maps import hourly_report
         from ..reports.provenance import provenance_section
 
-        page = hourly_report(
-            self.validation, self.held_out, self.mapped, self.summary, self.notes, self.kinds
-        )
+        given = self.validation, self.held_out, self.mapped, self.summary, self.progress.notes
+        page = cancellable(self.progress, hourly_report, *given, self.kinds)
         stations = self.validation.stations
         provenance_section(page, self.made, stations.span, len(stations)).write(path)
 
@@ -115,7 +115,7 @@ def hourly_maps(
         output, model, predictors, stations, grid, work, made, uncertainty, extrapolated, hours
     )
     mapped = Network(hours, stations.xy, stations.crs).to_crs(grid.grid.crs)
-    return HourlyMaps(fit, held_out, mapped, summary, made, progress.notes, placed.kinds)
+    return HourlyMaps(fit, held_out, mapped, summary, made, progress, placed.kinds)
 
 
 def asked_hours(start: str, end: str) -> Period:

@@ -42,29 +42,34 @@ def scale_of(recipe: Recipe) -> str:
 
 def drivers(day_mean: Callable[[Sites], np.ndarray], sites: Sites) -> Drivers:
     """``sites`` are the stations, with the predictors that the model kept."""
-    fitted, median = day_mean(sites), np.median(sites.values, axis=0)
     sources = np.array([family_and_radius(recipe)[0] for recipe in sites.recipes], dtype=object)
     scales = np.array([scale_of(recipe) for recipe in sites.recipes], dtype=object)
     amounts = _amounts(sites.values, sites.recipes)
+    groups = {(source, ""): sources == source for source in sources}
+    groups |= {("", scale): scales == scale for scale in scales}
+    groups |= {pair: (sources == pair[0]) & (scales == pair[1]) for pair in zip(sources, scales)}
+    # In one call, so that the spatial pattern, which all share, is worked out once.
+    median = np.median(sites.values, axis=0)
+    tables = [sites.values, *(np.where(group, median, sites.values) for group in groups.values())]
+    repeated = sites.take(np.tile(np.arange(len(sites)), len(tables)))
+    fitted, *others = day_mean(replace(repeated, values=np.vstack(tables))).reshape(len(tables), -1)
+    without = dict(zip(groups, others))
 
-    def driver(name: str, group: np.ndarray) -> Driver:
-        added = fitted - day_mean(replace(sites, values=np.where(group, median, sites.values)))
-        added, amount = added - added.mean(), amounts[:, group].mean(axis=1)
+    def driver(source: str, scale: str) -> Driver:
+        added, name = fitted - without[source, scale], source or scale
+        added, amount = added - added.mean(), amounts[:, groups[source, scale]].mean(axis=1)
         link = (added * amount).mean() / max(added.std() * amount.std(), 1e-300)
         return Driver(
             name, float(added.std()), int(np.sign(link) * (abs(link) > _CLEAR_CORRELATION))
         )
 
     at_one_place = replace(sites, xy=np.broadcast_to(sites.xy.mean(axis=0), sites.xy.shape))
-    by_source = [driver(name, sources == name) for name in dict.fromkeys(sources)]
+    by_source = [driver(name, "") for name in dict.fromkeys(sources)]
     by_source.append(Driver(LOCATION, float((fitted - day_mean(at_one_place)).std()), 0))
     return Drivers(
         sorted(by_source, key=lambda entry: -entry.size),
-        [driver(name, scales == name) for name in SCALES if (scales == name).any()],
-        {
-            (source, scale): driver(source, (sources == source) & (scales == scale)).size
-            for source, scale in dict.fromkeys(zip(sources, scales))
-        },
+        [driver("", name) for name in SCALES if (scales == name).any()],
+        {pair: driver(*pair).size for pair in zip(sources, scales)},
     )
 
 
