@@ -55,7 +55,9 @@ def station_means(
         )
     kept = np.flatnonzero(enough)
     hour_of_day = chosen.hour_of_day
-    by_hour = hour_of_day_means(chosen.values[:, kept] - zero, hour_of_day, progress)
+    values = chosen.values[:, kept]
+    values -= zero  # in place, as a record can be large
+    by_hour = hour_of_day_means(values, hour_of_day, progress)
     hours = np.bincount(hour_of_day, minlength=24).astype(float)
     return StationMeans(
         kept,
