@@ -97,9 +97,14 @@ def _block_means(raster: Raster) -> tuple[float, ...]:
     height, width = min(raster.height, _WINDOW), min(raster.width, _WINDOW)
     corner = (raster.height - height) // 2, (raster.width - width) // 2
     (cells,) = raster.with_bands([0]).read(*corner, height, width)
-    down, across = (np.eye(_BLOCKS)[np.arange(n) * _BLOCKS // n] for n in cells.shape)
     is_known = np.isfinite(cells)
-    sums, counts = (down.T @ each @ across for each in (np.where(is_known, cells, 0), is_known))
+    sums, counts = np.where(is_known, cells, 0), is_known
+    for _ in range(2):  # rows, then columns; a matrix product would set BLAS's threads spinning
+        starts = -(-np.arange(1, _BLOCKS) * len(sums) // _BLOCKS)
+        sums, counts = (
+            np.column_stack([part.sum(axis=0, dtype=float) for part in np.split(each, starts)])
+            for each in (sums, counts)
+        )
     return _rounded((sums / np.maximum(counts, 1)).ravel())
 
 
