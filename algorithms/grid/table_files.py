@@ -34,7 +34,7 @@ except ImportError:
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _VALUES_AT_ONCE = 300_000
-_MOST_INDEXED_ROWS = 500_000  # building a spatial index cannot be cancelled
+MOST_INDEXED_ROWS = 500_000  # building a spatial index cannot be cancelled
 _FIELD_TYPES = {
     "float64": (ogr.OFTReal, ogr.OFSTNone),
     "int64": (ogr.OFTInteger64, ogr.OFSTNone),
@@ -171,7 +171,7 @@ def write_geopackage(
             if len(part.table):
                 (_add_rows if pa is None else _add_columns)(layer, part, types)
         package.CommitTransaction()
-        if kind != ogr.wkbNone and layer.GetFeatureCount() <= _MOST_INDEXED_ROWS:
+        if kind != ogr.wkbNone and layer.GetFeatureCount() <= MOST_INDEXED_ROWS:
             texts = ", ".join("'" + text.replace("'", "''") + "'" for text in (name, shape))
             package.ReleaseResultSet(package.ExecuteSQL(f"SELECT CreateSpatialIndex({texts})"))
 

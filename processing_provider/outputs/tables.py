@@ -104,6 +104,7 @@ class Rows:
             return True
         # QGIS calls a shapefile's lines multilines, which they are not in the file.
         is_as_stored = source.path.lower().endswith(".gpkg") and self.kind in _LINES_AND_POLYGONS
+        is_as_stored &= len(self._head) <= table_files.MOST_INDEXED_ROWS  # QGIS indexes any number
         return (
             table_files.pa is not None
             and (is_as_stored or self.kind in (Qgis.WkbType.Point, Qgis.WkbType.NoGeometry))
