@@ -22,7 +22,6 @@ from ..predictors.predictors import Predictors
 from ..predictors.radius import checked_radius
 from ..predictors.recipe import Recipe
 from ..progress import Progress
-from .extracts import with_osm
 
 
 def candidates(
@@ -35,15 +34,11 @@ def candidates(
     progress: Progress,
     required: bool = False,
 ) -> Predictors:
-    """For the stations at ``xy``. ``points`` holds the sources that are columns.
-
-    A job that makes a map calls ``with_osm`` first, so that an extract is read for its area too.
-    """
+    """For the stations at ``xy``, after ``with_osm``. ``points`` holds the sources that are columns."""
     if required and not sources:
         raise AirshedError("There are no predictors. Give SOURCES, PREDICTORS or PREDICTOR_FIELDS.")
     operations = [one_of(each, OPERATIONS, "An operation") for each in operations]
     radii = [checked_radius(radius, "each of RADII") for radius in radii]
-    sources = with_osm(sources, xy, crs, radii, progress)
     return Predictors.candidates(sources, points, crs, progress, radii, operations, xy).around(xy)
 
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import cast
 
 import numpy as np
 
 from ..grid.area import AreaRequest
 from ..grid.crs import LON_LAT, outline, transform
-from ..inputs.layers import Layer, RasterLike, open_raster
+from ..inputs.layers import Layer
 from ..inputs.osm import NAMES, has_extract, with_extract_read
 from ..inputs.source import Source
 from ..inputs.study_area import StudyArea
@@ -17,6 +16,7 @@ from ..models.store import SavedModel
 from ..progress import Progress
 from ..roads.osm import ROADS
 from ..roads.traffic import EMISSION
+from .candidates import ready_rasters
 
 
 def with_osm(
@@ -75,5 +75,5 @@ def _outline(
     sources: Sequence[Source], xy: np.ndarray, crs: str, request: AreaRequest, input_crs: str
 ) -> np.ndarray:
     """Of the area to map, in degrees."""
-    ready = [open_raster(cast(RasterLike, source.layer)) for source in sources if source.ready]
-    return transform(outline(request.around(xy, crs, input_crs, ready).grid.bounds), crs, LON_LAT)
+    area = request.around(xy, crs, input_crs, ready_rasters(sources))
+    return transform(outline(area.grid.bounds), crs, LON_LAT)

@@ -32,6 +32,7 @@ from ..predictors.sources import PlacedSource, RasterSource
 from ..predictors.stations import with_predictors
 from ..progress import Progress
 from .candidates import candidates, refuse_classes
+from .extracts import with_osm
 from .stations import RadiusSearch, StationTable
 
 _SAMPLED_VERTICES = 1000
@@ -181,6 +182,7 @@ def sample_predictors(
     places = layer.read(columns_of(sources), progress)
     crs = ANYWHERE.request(progress, sources).working_crs(places.crs, places.points(), places.name)
     xy = places.points(crs)
+    sources = with_osm(sources, xy, crs, radii, progress)
     predictors = candidates(sources, places, xy, crs, radii, operations, progress, True)
     table = as_table(predictors.at_points(xy, progress.part(0, 0.9)))
     if lacking := int(table.isna().any(axis=1).sum()):
