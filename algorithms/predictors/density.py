@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
-from itertools import islice
 
 import numpy as np
 
 from ..arrays import batches, cells_between
-from ..grid.background import THREADS, in_background
+from ..grid.background import in_background
 from ..grid.crs import grown
 from ..grid.grid import Grid
 from ..grid.inside import NUDGE, inside_at_points, inside_on_grid
@@ -27,7 +25,6 @@ from .neighbourhoods import neighbourhoods
 M2_PER_KM2 = 1e6
 _SEARCH_PIECE = 200.0  # metres: segments are cut to this, and found by their midpoints
 _PAIR_BATCH = 30_000
-_GROUPS_AT_ONCE = 8 * THREADS
 _PIECES_AT_ONCE = 24_576
 _SAMPLE_BATCH = 400_000
 _MOST_NODES = 2_500_000
@@ -85,8 +82,9 @@ class Density:
         search_radii = np.multiply(radii, RIM) + margin
         places = xy + NUDGE if self.kind == "polygon" else xy
         ((x, y),) = in_background([lambda: self._pieces.midpoints.T], progress)
-
-        def add(group: np.ndarray, near: np.ndarray, gaps: np.ndarray) -> None:
+        for group, near, gaps in neighbourhoods(xy, x, y, search_radii.max()):
+            progress.update(done / len(xy))
+            done += len(group)
             for first in range(0, len(near), _PIECES_AT_ONCE):
                 some = slice(first, first + _PIECES_AT_ONCE)
                 pieces = self._pieces.take(near[some])
@@ -101,14 +99,6 @@ class Density:
                         result[column, rows] += np.einsum(
                             "ij,j", values, intensity[: counts[column]]
                         )
-
-        groups = neighbourhoods(xy, x, y, search_radii.max())
-        with ThreadPoolExecutor(THREADS) as threads:
-            while jobs := {threads.submit(add, *g): g[0] for g in islice(groups, _GROUPS_AT_ONCE)}:
-                for job, group in jobs.items():
-                    job.result()
-                    done += len(group)
-                    progress.update(done / len(xy))
         if self.kind == "polygon":
             held = inside_at_points(self.segments, xy) > 0
             result += held * inside_at_points(self.segments, xy, self.intensity)

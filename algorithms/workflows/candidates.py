@@ -34,7 +34,7 @@ def candidates(
     progress: Progress,
     required: bool = False,
 ) -> Predictors:
-    """For the stations at ``xy``, after ``with_osm``. ``points`` holds the sources that are columns."""
+    """For the stations at ``xy``, after ``with_osm``. ``points`` holds any column sources."""
     if required and not sources:
         raise AirshedError("There are no predictors. Give SOURCES, PREDICTORS or PREDICTOR_FIELDS.")
     operations = [one_of(each, OPERATIONS, "An operation") for each in operations]
