@@ -271,10 +271,11 @@ class Raster:
     def at_points(self, xy: np.ndarray, crs: str, progress: Progress | None = None) -> np.ndarray:
         """(points, bands): the cell that holds each point, NaN off the raster."""
         result = np.full((len(xy), len(self.bands)), np.nan, np.float32)
-        pixels = self.pixels(self._wrapped(crs_tools.transform(xy, crs, self.crs)), self.crs)
-        cells = np.floor(pixels + ON_EDGE)
+        cells = self.pixels(self._wrapped(crs_tools.transform(xy, crs, self.crs)), self.crs)
+        np.floor(cells + ON_EDGE, out=cells)
         points = np.flatnonzero(((cells >= 0) & (cells < [self.width, self.height])).all(axis=1))
         columns, rows = cells[points].astype(np.int64).T
+        del cells
 
         def sample(group: np.ndarray) -> None:
             top, left = int(rows[group].min()), int(columns[group].min())

@@ -81,8 +81,13 @@ class Layer(ABC):
 
     def to_pandas(self) -> pd.DataFrame:
         """Every field and, for points, their ``longitude`` and ``latitude``."""
+        return self.as_table(Progress())
+
+    def as_table(self, progress: Progress) -> pd.DataFrame:
+        """``to_pandas``, which can be cancelled."""
         needs_degrees = self.has_geometry and not self.lon_lat_fields()
         rows = self.copied(self.field_names, needs_degrees and not self.axes)
+        progress.check()
         if needs_degrees and self.axes:
             degrees = transform(np.column_stack([*map(rows.numbers, self.axes)]), self.crs, LON_LAT)
         elif needs_degrees and rows.shapes.kind == "point":

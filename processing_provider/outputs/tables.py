@@ -85,6 +85,9 @@ class Rows:
         if isinstance(layer, ExtendedLayer) and isinstance(layer.source, VectorInput):
             return cls(layer.added, layer.crs, source=layer.source)
         if suffix in (*table_files.SEPARATORS, *WORKBOOKS):
+            if isinstance(layer, ExtendedLayer):
+                # Another thread would not reuse the memory that the job has just freed.
+                return cls(layer.as_table(progress))
             return cls(*in_background([layer.to_pandas], progress))
         if isinstance(layer, TableLayer):
             return cls(layer.table, layer.crs, layer.xy)
