@@ -32,6 +32,7 @@ TITLE_KEY = "AIRSHED_TITLE"  # metadata: the name of one of our own maps
 
 _MOST_CELLS_READ = 8_000_000
 _POINT_BLOCK = 512  # cells each way; less where there are many bands
+_BANDS_A_JOB = 600  # of a file that stores them apart, so that a few points use every thread
 ON_EDGE = 1e-7  # of a cell: a point this near an edge belongs to the cell after it
 
 
@@ -62,6 +63,7 @@ class Raster:
     height: int
     bands: tuple[Band, ...]
     alpha: int = 0  # the number of the band that says which cells are transparent
+    has_bands_apart: bool = False  # else reading one band may decode them all
     holds_results: bool = False  # concentrations or their differences, where −99 is a fill too
     first_column: int = 0  # the file's column that is this raster's first, if it circles the globe
 
@@ -77,7 +79,8 @@ class Raster:
                 raise AirshedError(f"The raster “{name}” has no bands.")
             crs = crs_tools.require(crs or dataset.GetProjection(), name)
             layout = (dataset.GetGeoTransform(), dataset.RasterXSize, dataset.RasterYSize)
-        raster = cls(str(path), name, crs, *layout, described, max(alphas, default=0))
+            apart = dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE") == "BAND"
+        raster = cls(str(path), name, crs, *layout, described, max(alphas, default=0), apart)
         return raster.facing(np.zeros((1, 2)), crs)
 
     def metadata(self, key: str, domain: str = "") -> str:
@@ -277,15 +280,19 @@ class Raster:
         columns, rows = cells[points].astype(np.int64).T
         del cells
 
-        def sample(group: np.ndarray) -> None:
+        def sample(group: np.ndarray, bands: slice) -> None:
             top, left = int(rows[group].min()), int(columns[group].min())
             down, across = rows[group] - top, columns[group] - left
-            block = self.read(top, left, int(down.max()) + 1, int(across.max()) + 1)
-            result[points[group]] = block[:, down, across].T
+            part = replace(self, bands=self.bands[bands])
+            block = part.read(top, left, int(down.max()) + 1, int(across.max()) + 1)
+            result[points[group], bands] = block[:, down, across].T
 
         side = min(_POINT_BLOCK, 2 ** int(np.log2(_MOST_CELLS_READ / len(self.bands)) / 2))
         groups = equal_groups(rows // side * self.width + columns // side)
-        in_background([partial(sample, group) for group in groups], progress or Progress())
+        size = _BANDS_A_JOB if self.has_bands_apart else len(self.bands)
+        runs = [slice(first, first + size) for first in range(0, len(self.bands), size)]
+        jobs = [partial(sample, group, bands) for group in groups for bands in runs]
+        in_background(jobs, progress or Progress())
         return result
 
     def _beneath(self, grid: Grid, window: tuple[int, int, int, int]) -> np.ndarray:

@@ -8,6 +8,7 @@ import pytest
 from gis import SOUTH, UTM, WEST, read_raster, write_raster
 from hypothesis import given
 from hypothesis import strategies as st
+from osgeo import gdal
 
 from airshed.algorithms.errors import AirshedError, Cancelled
 from airshed.algorithms.grid import crs
@@ -27,6 +28,15 @@ def test_a_class_has_no_share_where_the_raster_is_nan(tmp_path):
     )
     share = replace(raster, bands=(replace(raster.bands[0], codes=(3,)),))
     np.testing.assert_array_equal(share.read(0, 0, 1, 3), [[[1, 0, np.nan]]])
+
+
+@pytest.mark.parametrize("interleave", ["BAND", "PIXEL"])
+def test_points_take_their_cell_in_each_of_many_bands(tmp_path, interleave):
+    values = np.random.default_rng(0).random((1300, 2, 150), "f4")
+    path, plain = str(tmp_path / "b.tif"), write_raster(tmp_path / "a.tif", values, 0, 2, 1)
+    gdal.Translate(path, plain, creationOptions=[f"INTERLEAVE={interleave}"]).Close()
+    found = Raster.open(path).at_points(np.array([[149.5, 0.5], [3.5, 1.5]]), UTM)
+    np.testing.assert_array_equal(found, values[:, [1, 0], [149, 3]].T)
 
 
 def test_coarsening_averages_the_valid_cells(tmp_path):
