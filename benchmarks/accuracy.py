@@ -10,7 +10,6 @@ and the page is written once every task has one.
 from __future__ import annotations
 
 import json
-import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -20,7 +19,7 @@ from pathlib import Path
 import accuracy_data as data
 import numpy as np
 import pandas as pd
-from harness import ROOT, process
+from harness import ROOT, process, replace_table
 
 from airshed.algorithms.models.blend.model import BlendMeans
 from airshed.algorithms.models.flur import Flur
@@ -232,11 +231,8 @@ def main(words: Sequence[str]) -> None:
     if not all(file.exists() for file in files.values()):
         return
     filled = sections({task: Result.load(file) for task, file in files.items()})
-    text = PAGE.read_text(encoding="utf-8")
-    for name, content in filled.items():
-        before, _, after = re.split(f"(?s)(<!-- {name} -->.*?<!-- end -->)", text)
-        text = f"{before}<!-- {name} -->\n\n{content}\n\n<!-- end -->{after}"
-    PAGE.write_text(text, encoding="utf-8")
+    for name, table in filled.items():
+        replace_table(PAGE, name, table)
     print(f"Wrote {PAGE}")
 
 

@@ -5,7 +5,6 @@ make accuracy, or for some tables: scripts/in-env python benchmarks/accuracy_dat
 
 from __future__ import annotations
 
-import re
 import sys
 from functools import cache
 
@@ -13,7 +12,7 @@ import accuracy_data as data
 import numpy as np
 import pandas as pd
 from accuracy import markdown
-from harness import DATA, ROOT
+from harness import DATA, ROOT, replace_table
 from scipy.spatial.distance import cdist
 
 import airshed
@@ -138,10 +137,7 @@ def main(chosen: list[str]) -> None:
     for measure in (dates, published, hours):
         if measure.__name__ in chosen or not chosen:
             for name, table in measure().items():
-                marked = f"(?s)<!-- {name} -->.*?<!-- end -->"
-                before, after = re.split(marked, PAGE.read_text(encoding="utf-8"))
-                text = f"{before}<!-- {name} -->\n\n{table}\n\n<!-- end -->{after}"
-                PAGE.write_text(text, encoding="utf-8")
+                replace_table(PAGE, name, table)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import accuracy_data as data
 import numpy as np
 from accuracy import markdown
 from accuracy_dates import CITIES, POLLUTANTS, measurements
-from harness import DATA, ROOT
+from harness import DATA, ROOT, replace_table
 
 import airshed
 from airshed.algorithms.models.dated import summaries
@@ -21,7 +21,7 @@ from airshed.algorithms.models.dated.errors import TimeMeans
 from airshed.algorithms.progress import Progress
 from airshed.algorithms.validation.held_out import fitted_folds
 
-PAGE, MARK, END = ROOT / "docs" / "periods.md", "<!-- held out -->", "<!-- end -->"
+PAGE = ROOT / "docs" / "periods.md"
 KINDS = {"mean": "daily mean", "max8h": "8-hour maximum", "max": "highest hour", "hour": "hours"}
 PERCENT, FOLDS = 90, 6
 
@@ -77,9 +77,7 @@ def main() -> None:
     shares = np.concatenate(inside, axis=-1).mean(axis=-1)
     rows.append(["in the 90% interval", *(f"{count:.0%} ({level:.0%})" for count, level in shares)])
     print(rows[-1])
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(MARK)
-    table = markdown(["network", *KINDS.values()], rows)
-    PAGE.write_text(f"{before}{MARK}\n\n{table}\n\n{END}{rest.partition(END)[2]}", "utf-8")
+    replace_table(PAGE, "held out", markdown(["network", *KINDS.values()], rows))
 
 
 if __name__ == "__main__":

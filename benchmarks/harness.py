@@ -106,8 +106,8 @@ def grass(like: Path, steps: list[str]) -> float:
     return ended - started
 
 
-def replace_table(page: Path, name: str, lines: list[str]) -> None:
+def replace_table(page: Path, name: str, table: str) -> None:
     """Between the comments that mark the table ``name``."""
-    start, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
-    before, _, rest = page.read_text(encoding="utf-8").partition(start)
-    page.write_text("\n".join([before + start, *lines, end + rest.partition(end)[2]]), "utf-8")
+    start, end = f"<!-- {name} -->", "<!-- end -->"
+    before, rest = page.read_text(encoding="utf-8").split(start)
+    page.write_text(f"{before}{start}\n\n{table}\n\n{rest[rest.index(end) :]}", "utf-8")

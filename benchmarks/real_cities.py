@@ -183,13 +183,13 @@ def main(only: list[str]) -> None:
             "| size | taking up the surface | a frame of real hours | a frame of the usual day |",
             "|---|---|---|---|",
         ]
-        replace_table(PAGE, "dock", head + dock)
+        replace_table(PAGE, "dock", "\n".join(head + dock))
         head = [
             "| tool | input | size | Python | Processing | `qgis_process` | memory | cancel |",
             "|---|---|---|---|---|---|---|---|",
             f"| QGIS alone | | | | | {alone.seconds:.1f} s | {alone.peak_megabytes:,.0f} MB | |",
         ]
-        replace_table(PAGE, "cities", head + [rows[key] for key in sorted(keys)])
+        replace_table(PAGE, "cities", "\n".join(head + [rows[key] for key in sorted(keys)]))
 
 
 if __name__ == "__main__":

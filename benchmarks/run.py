@@ -51,7 +51,7 @@ def write_page(names: list[str]) -> None:
         "|---|---|---|---|---|",
         *map(line, rows),
     ]
-    replace_table(ROOT / "docs" / "speed.md", "results", table)
+    replace_table(ROOT / "docs" / "speed.md", "results", "\n".join(table))
 
 
 def main(arguments: list[str]) -> None:

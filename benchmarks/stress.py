@@ -24,6 +24,8 @@ from installed import Installed
 from interfaces import in_own_process, in_processing, outputs_of, qgis_alone
 from osgeo import gdal
 
+from airshed.algorithms.grid.crs import transform
+
 FOLDER = Path(tempfile.gettempdir()) / "airshed-stress"
 RESULTS = ROOT / ".dev" / "stress.json"
 HUGE = {"EXTENT": inputs.EXTENT, "CELL_SIZE": 1.549}  # 250 million cells
@@ -114,9 +116,27 @@ def _surface(path: Path, cell: float) -> None:
     process("flurfit", **fit, EXTENT=inputs.EXTENT, CELL_SIZE=cell, COMPONENTS=3, **outputs)
 
 
-def _dated(path: Path, cell: float, days: int) -> None:
+def _traffic_model(path: Path) -> None:
+    """Blend, at stations whose values follow the density of the lines."""
+    places = inputs.scattered(60, seed=3)
+    roads = inputs.random_walks(10_000).reshape(-1, 2)
+    near = np.exp(-np.linalg.norm(places[:, None] - roads, axis=2) / 200).sum(axis=1)
+    points = inputs.write_features(
+        path.with_suffix(".gpkg"), places, value=20 + 10 * near / near.mean()
+    )
+    process("blendfit", STATIONS=points, SOURCES=[lines(10_000)], **TINY, FOLDS="none", MODEL=path)
+
+
+def _pregnancies(path: Path, count: int) -> None:
+    first = np.datetime64("2019-01-01") + np.random.default_rng(0).integers(3300, size=count)
+    lon, lat = transform(inputs.scattered(count), inputs.CRS, "EPSG:4326").T
+    table = {"lon": lon, "lat": lat, "start": first, "end": first + 269}
+    pd.DataFrame(table).to_csv(path, index=False)
+
+
+def _dated(path: Path, cell: float, days: int, count: int = 20) -> None:
     grid = {"EXTENT": inputs.EXTENT, "CELL_SIZE": cell}
-    process("blendfit", **series(20, days), **grid, FOLDS="none", OUTPUT=path)
+    process("blendfit", **series(count, days), **grid, FOLDS="none", OUTPUT=path)
 
 
 points, clusters, lines, long_lines, lon_lat_lines, polygons, stations = (
@@ -126,7 +146,8 @@ points, clusters, lines, long_lines, lon_lat_lines, polygons, stations = (
 terrain, islands, lon_lat_terrain, surface = (
     stored(make, ".tif") for make in (inputs.write_terrain, _islands, _lon_lat_terrain, _surface)
 )
-hours, dated = stored(_hours, ".csv"), stored(_dated, ".tif")
+hours, pregnancies = stored(_hours, ".csv"), stored(_pregnancies, ".csv")
+dated, traffic_model = stored(_dated, ".tif"), stored(_traffic_model, ".json")
 
 
 def series(count: int, days: int) -> dict[str, Any]:
@@ -141,6 +162,15 @@ def model() -> dict[str, Any]:
     return {"MODEL": surface(500).with_suffix(".json"), "SOURCES": [points(10_000)]}
 
 
+def less_traffic() -> dict[str, Any]:
+    return {"MODEL": traffic_model(), "SOURCES": [lines(10_000)], "CHANGE": -30}
+
+
+def census() -> dict[str, Any]:
+    return {"POPULATION": polygons(100_000, 12), "ZONES": polygons(200, 10_000)}
+
+
+RISK = {"RATE": 900, "RISK": 1.05, "RISK_LOW": 1.03, "RISK_HIGH": 1.07}
 HOUR = "2019-01-05 08:00"
 FITS = ("blendfit", "flurfit", "lurfit", "marsfit", "spacetimefit")
 Case = tuple[str, str, Callable[[], dict[str, Any]]]
@@ -180,6 +210,7 @@ CASES: list[Case] = [
     ("focalelevation", "95% nodata", lambda: {"INPUT": islands(), "RADIUS": 250}),
     ("focalelevation", "lon/lat", lambda: {"INPUT": lon_lat_terrain(), "RADIUS": 250}),
     ("focalelevation", "lon/lat to UTM", lambda: {"INPUT": lon_lat_terrain(), "RADIUS": 100, **USUAL}),
+    ("roadtraffic", "100,000 lines with no class, 2,000 counts", lambda: {"INPUT": lines(100_000), "COUNTS": stations(2000), "COUNT_FIELD": "value"}),
     ("samplepredictors", "100 points", lambda: {"POINTS": points(100), "SOURCES": layers(20)["SOURCES"]}),
     ("samplepredictors", "10,000 points", lambda: {"POINTS": points(10_000), "SOURCES": layers(20)["SOURCES"]}),
     ("pcastack", "3 layers of 2,400 cells", lambda: {"INPUTS": [terrain(500, seed) for seed in range(3)]}),
@@ -188,6 +219,7 @@ CASES: list[Case] = [
     *((tool, "2,000 stations, 6 million cells", lambda: {**layers(2000), **USUAL}) for tool in FITS[:-1]),
     ("spacetimefit", "2,000 stations, 60,000 cells", lambda: {**layers(2000), **USUAL, "CELL_SIZE": 100}),
     *((tool, "40 stations, 250 million cells", lambda: {**layers(40), **HUGE}) for tool in FITS),
+    ("blendfit", "ten years of 200 stations, 240,000 cells", lambda: {**series(200, 3653), **USUAL, "CELL_SIZE": 50}),
     ("interpolate", "20 stations, 500 m cells", lambda: {"STATIONS": stations(20), **TINY}),
     ("interpolate", "2,000 stations, 6 million cells", lambda: {"STATIONS": stations(2000), **USUAL}),
     ("interpolate", "40 stations, 250 million cells", lambda: {"STATIONS": stations(40), **HUGE}),
@@ -200,18 +232,23 @@ CASES: list[Case] = [
     ("predict", "500 m cells", lambda: {**model(), **TINY}),
     ("predict", "250 million cells", lambda: {**model(), **HUGE}),
     ("predict", "1 million points", lambda: {**model(), "POINTS": points(1_000_000), "OUTPUT_POINTS": FOLDER / "out" / "p.gpkg", "OUTPUT": None}),
+    ("scenario", "500 m cells", lambda: {**less_traffic(), **TINY}),
+    ("scenario", "250 million cells", lambda: {**less_traffic(), **HUGE}),
+    ("comparemeans", "500 stations", lambda: layers(500)),
     ("comparediurnal", "20 stations", lambda: layers(20)),
     ("comparediurnal", "500 stations", lambda: layers(500)),
     ("comparehourly", "20 stations, 12 hours", lambda: {**layers(20), **series(20, 10), "HOURS": 12}),
     ("comparehourly", "240 stations, 24 hours", lambda: {**layers(240), **series(240, 60), "HOURS": 24}),
-    ("periodstatistic", "days above a limit in ten years, 240,000 cells", lambda: {"INPUT": dated(50, 3653), "STATISTIC": "days_above", "THRESHOLD": 50}),
+    ("periodstatistic", "days above a limit in ten years of 200 stations, 240,000 cells", lambda: {"INPUT": dated(50, 3653, 200), "STATISTIC": "days_above", "THRESHOLD": 50}),
     ("periodstatistic", "the mean of ten years, 250 million cells", lambda: {"INPUT": dated(1.549, 3653)}),
     ("timeslices", "96 maps of 2,400 cells", lambda: {"INPUT": surface(500)}),
     ("timeslices", "4 maps of 250 million cells", lambda: {"INPUT": surface(1.549), "STEP": 360}),
     ("exposure", "100 addresses", lambda: {"INPUT": surface(500), "POINTS": points(100)}),
     ("exposure", "1 million addresses, 250 million cells", lambda: {"INPUT": surface(1.549), "POINTS": points(1_000_000)}),
+    ("exposure", "100,000 pregnancies in ten years of 200 stations", lambda: {"INPUT": dated(50, 3653, 200), "POINTS": pregnancies(100_000), "START_FIELD": "start", "END_FIELD": "end"}),
     ("populationexposure", "20 zones", lambda: {"INPUT": surface(500), "POPULATION": polygons(20, 12), "ZONES": polygons(20, 12)}),
-    ("populationexposure", "100,000 blocks, 250 million cells", lambda: {"INPUT": surface(1.549), "POPULATION": polygons(100_000, 12), "ZONES": polygons(200, 10_000)}),
+    ("populationexposure", "100,000 blocks, 250 million cells", lambda: {"INPUT": surface(1.549), **census()}),
+    ("healthimpact", "100,000 blocks, 250 million cells", lambda: {"INPUT": surface(1.549), **census(), **RISK}),
 ]
 # fmt: on
 
@@ -255,7 +292,7 @@ def main(only: list[str]) -> None:
             f"| QGIS alone | a constant raster | | {alone.seconds:.1f} s | "
             f"{alone.peak_megabytes:,.0f} MB | |",
         ]
-        replace_table(Path(__file__).with_suffix(".md"), "stress", head + table)
+        replace_table(Path(__file__).with_suffix(".md"), "stress", "\n".join(head + table))
 
 
 if __name__ == "__main__":
