@@ -170,7 +170,7 @@ def fit(
     placing = Placing(
         *(sources, area.request(progress, sources), radii, operations, type_field, progress),
         needs_predictors=kind in _REGRESSIONS,
-        all_dispersion=not isinstance(method, (Blend, BlendMeans)),
+        for_blend=isinstance(method, (Blend, BlendMeans)),
     )
     if samples is not None:
         placed = sampled_sites(given, samples, placing)

@@ -98,7 +98,7 @@ def hourly_maps(
     period = asked_hours(start, end)
     sources = as_sources(sources)
     request = area.request(progress, sources)
-    placing = Placing(sources, request, radii, operations, type_field, progress)
+    placing = Placing(sources, request, radii, operations, type_field, progress, for_blend=True)
     placed = placing.usual_days(Measurements.of(measurements))
     record, grid, stations = cast(Record, placed.record), cast(Area, placed.area), placed.stations
     rows = hours_to_map(Timeline.of(record), period, progress)

@@ -80,7 +80,7 @@ class Placing:
     progress: Progress
     is_mapped: bool = True
     needs_predictors: bool = False
-    all_dispersion: bool = False  # Blend and the comparisons use only that of emissions
+    for_blend: bool = False  # which, beside distances, uses no dispersion but that of emissions
 
     def place(self, stations: Stations, table: Features | None, input_crs: str) -> Placed:
         """``table`` has any predictor columns, at ``stations.rows``."""
@@ -90,7 +90,7 @@ class Placing:
         predictors = candidates(
             sources, table, xy, crs, radii, self.operations, progress, self.needs_predictors
         )
-        if "log_distance" in self.operations and not self.all_dispersion:
+        if self.for_blend and "log_distance" in self.operations:
             used = (r for r in predictors.recipes if r.is_emission or not r.is_dispersion)
             predictors = replace(predictors, recipes=tuple(used))
         area = model_area(request, xy, input_crs, predictors) if request else None

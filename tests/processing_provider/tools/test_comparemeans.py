@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
 
+import airshed
 from airshed.algorithms.choices import MEANS_METHODS
 
 COUNT = 30
@@ -56,6 +57,12 @@ def test_every_method_runs_and_the_mean_is_that_of_the_others(run, given, tmp_pa
 def test_it_scores_blend_as_blendfit_does(run, given):
     compared = run("comparemeans", **given, METHODS=["blend"], FOLDS="kfold")
     assert compared["RMSE"] == pytest.approx(run("blendfit", **given, FOLDS="kfold")["RMSE"])
+
+
+def test_the_rivals_get_the_dispersion_that_blend_has_no_use_for(given):
+    stations = airshed.StationTable(given["STATIONS"], "no2")
+    compared = airshed.compare_means(stations, given["SOURCES"], ["mean"])
+    assert sum(recipe.is_dispersion for recipe in compared.study.sites.recipes) == 3
 
 
 @pytest.mark.parametrize(
