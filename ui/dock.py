@@ -68,7 +68,7 @@ class TimeOfDayDock(QgsDockWidget):
         self.live.restyled.connect(self._show_ramp)
         self.places.dragged.connect(self._drag_to)
         self.places.plot.margins_changed.connect(self.clock.align_slider)
-        self.places.remarked.connect(self.jobs.say)
+        self.places.remarked.connect(self.jobs.show_message)
         QgsProject.instance().aboutToBeCleared.connect(self._let_go)
         self.surfaces.refresh()
 
@@ -136,7 +136,7 @@ class TimeOfDayDock(QgsDockWidget):
         self.controls.setVisible(layer is not None)
         # A closed dock leaves the project alone, unless its own layer is there to look after.
         self._choice_is_waiting = self.isHidden() and self.live.layer is None
-        self.jobs.say("")
+        self.jobs.show_message("")
         if layer is None or self._choice_is_waiting:
             self._let_go()
             if self._has_lost_its_surface():
@@ -147,7 +147,7 @@ class TimeOfDayDock(QgsDockWidget):
             self._wanted = Subject.open(layer.source(), layer.name())
         except AirshedError as error:
             self._give_up()
-            self.jobs.say(str(error))
+            self.jobs.show_message(str(error))
         self._open_wanted()
 
     def _open_wanted(self) -> None:
@@ -168,7 +168,9 @@ class TimeOfDayDock(QgsDockWidget):
         if not succeeded:
             self._give_up()
             if self.jobs.isHidden():  # cancelled, with no problem to tell of
-                self.jobs.say(f"“{layer.name()}” is not open.", "Open it", self._take_up_layer)
+                self.jobs.show_message(
+                    f"“{layer.name()}” is not open.", "Open it", self._take_up_layer
+                )
             return
         is_same = layer.id() == saved.read(saved.SURFACE_LAYER) and self.live.layer is not None
         if not is_same or self.surfaces.covers_live_layer:
@@ -207,14 +209,14 @@ class TimeOfDayDock(QgsDockWidget):
         subject, view = self._subject, self.chooser.view
         if subject is None or self.surfaces.layer is None:
             return
-        self.jobs.say("")
+        self.jobs.show_message("")
         if subject.files is not None and not subject.files.is_ready(view.file):
             self._summarise(subject.files)
             view = TIME
         try:
             self.live.show(subject, view, self.surfaces.layer)
         except AirshedError as error:
-            self.jobs.say(str(error))
+            self.jobs.show_message(str(error))
             return
         if view.is_dated != self._view.is_dated:
             self._pause()
@@ -269,7 +271,7 @@ class TimeOfDayDock(QgsDockWidget):
     def _notice_removal(self) -> None:
         if self._subject is not None and self.live.layer is None:
             self._pause()
-            self.jobs.say("The live layer was removed.", "Show it again", self._show_view)
+            self.jobs.show_message("The live layer was removed.", "Show it again", self._show_view)
 
 
 class _Page(QgsScrollArea):

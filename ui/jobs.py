@@ -69,9 +69,9 @@ class Jobs(QWidget):
         self.dismiss.clicked.connect(self.cancel)
         self.setLayout(column(row(self.label, self.dismiss, growing=self.label), self._bar))
         self.layout().setSpacing(2)
-        self.say("")
+        self.show_message("")
 
-    def say(self, text: str, link: str = "", on_link: Callable[[], object] = bool) -> None:
+    def show_message(self, text: str, link: str = "", on_link: Callable[[], object] = bool) -> None:
         """With no text, it goes back to the work in hand, if any."""
         self._on_link = on_link
         text = text or (f"{self.running[-1].description()}…" if self.running else "")
@@ -82,7 +82,7 @@ class Jobs(QWidget):
 
     def say_saved(self, path: str) -> None:
         url = QUrl.fromLocalFile(str(Path(path).parent))
-        self.say(
+        self.show_message(
             f"Saved {Path(path).name}.", "Open its folder", lambda: QDesktopServices.openUrl(url)
         )
 
@@ -103,7 +103,7 @@ class Jobs(QWidget):
         self._start(task, feedback, lambda succeeded: on_success() if succeeded else None, context)
 
     def cancel(self) -> None:
-        self.say("")
+        self.show_message("")
         for task in list(self.running):
             task.cancel()
 
@@ -113,7 +113,7 @@ class Jobs(QWidget):
         def end(succeeded: bool) -> None:
             if not sip.isdeleted(self):
                 self.running.remove(task)
-                self.say("" if feedback.isCanceled() else feedback.problem)
+                self.show_message("" if feedback.isCanceled() else feedback.problem)
                 then(succeeded)
 
         self._held[task] = (feedback, *needed)
@@ -123,7 +123,7 @@ class Jobs(QWidget):
         task.taskTerminated.connect(lambda: end(False))
         task.destroyed.connect(lambda: Jobs._held.pop(task, None))
         self._bar.setValue(0)
-        self.say("")
+        self.show_message("")
         QgsApplication.taskManager().addTask(task)
         return task
 

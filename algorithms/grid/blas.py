@@ -8,7 +8,7 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -37,8 +37,8 @@ def thread_counts() -> list[ThreadCount]:
     counts = []
     for path, prefix, suffix in product([linked, *bundled], ("", "scipy_"), ("", "64_")):
         names = [f"{prefix}openblas_{verb}_num_threads{suffix}" for verb in ThreadCount._fields]
-        library = ctypes.CDLL(str(path))
-        if hasattr(library, names[0]):
+        with suppress(OSError, AttributeError):  # a leftover of an upgrade, or another spelling
+            library = ctypes.CDLL(str(path))
             counts.append(ThreadCount(*(getattr(library, name) for name in names)))
     return counts
 

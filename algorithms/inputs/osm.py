@@ -12,7 +12,7 @@ import shapely
 
 from ..errors import AirshedError
 from ..grid import geometry
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from ..grid.crs import LON_LAT, bounds_of, metric_crs, together
 from ..grid.features import Features
 from ..progress import Progress
@@ -124,5 +124,5 @@ def _tidy(layer: Features, progress: Progress) -> Features:
         shapes = geometry.mended(shapes)[0]
         return shapely.to_wkb(shapes[shapely.area(shapes) > 0])
 
-    (blobs,) = in_background([tidied], progress)
+    blobs = cancellable(progress, tidied)
     return replace(layer, table=pd.DataFrame(index=range(len(blobs))), geometries=blobs)

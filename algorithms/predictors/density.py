@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..arrays import batches, cells_between
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from ..grid.crs import grown
 from ..grid.grid import Grid
 from ..grid.inside import NUDGE, inside_at_points, inside_on_grid
@@ -63,7 +63,7 @@ class Density:
         """On first use, when it can be cancelled."""
         if (shapes := self._may_overlap) is None:
             return
-        (polygons,) = in_background([shapes.to_shapely], progress)
+        polygons = cancellable(progress, shapes.to_shapely)
         overlaps, joined = joined_overlaps(polygons, progress)
         if overlaps.any():
             polygons[overlaps] = None
@@ -81,7 +81,7 @@ class Density:
         margin = 0 if self.kind == "point" else _SEARCH_PIECE / 2 + 1
         search_radii = np.multiply(radii, RIM) + margin
         places = xy + NUDGE if self.kind == "polygon" else xy
-        ((x, y),) = in_background([lambda: self._pieces.midpoints.T], progress)
+        x, y = cancellable(progress, lambda: self._pieces.midpoints.T)
         for group, near, gaps in neighbourhoods(xy, x, y, search_radii.max()):
             progress.update(done / len(xy))
             done += len(group)

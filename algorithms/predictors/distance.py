@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from ..grid.grid import Grid
 from ..grid.inside import inside_at_points, inside_on_grid
 from ..grid.shapes import Segments, Shapes
@@ -48,7 +48,7 @@ class Nearest:
 
     def at_points(self, xy: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """Each point's distance in metres, and the nearest feature's value (NaN without values)."""
-        (tree,), pieces = in_background([lambda: self._tree], progress), self._pieces
+        tree, pieces = cancellable(progress, lambda: self._tree), self._pieces
         slack = pieces.lengths.max() / 2 + TIE
         distance, value = np.empty(len(xy)), np.full(len(xy), np.nan)
         unsettled, neighbours = np.arange(len(xy)), 4

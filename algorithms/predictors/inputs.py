@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import AirshedError
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from ..grid.classes import CELL_VALUE, classes_of
 from ..grid.crs import Bounds
 from ..grid.features import Features
@@ -170,7 +170,7 @@ def _vector_parts(source: Source, layer: Features) -> list[Source]:
 
 def placed_shapes(layer: Features, crs: str, progress: Progress) -> Shapes:
     """A layer's shapes in the working CRS. What is skipped or mended is counted."""
-    (shapes,) = in_background([lambda: layer.shapes.to_crs(crs)], progress)
+    shapes = cancellable(progress, lambda: layer.shapes.to_crs(crs))
     if not len(shapes.vertices):
         raise AirshedError(f"The coordinates of “{layer.name}” do not fit its CRS.")
     if skipped := len(layer) - int(shapes.has_shape.sum()):

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.spatial import cKDTree
 
 from ..arrays import equal_groups
-from ..grid.background import in_background
+from ..grid.background import cancellable, in_background
 from ..grid.features import Features
 from ..grid.shapes import Shapes
 from ..progress import Progress
@@ -116,7 +116,7 @@ class RoadNetwork:
         crowd = 1 + np.bincount(pairs[touching].ravel(), minlength=len(ends))
         is_main = self.of_class("is_main")
         main = shapes.of_features(is_main | self.of_class("is_link")).vertices
-        (main_vertices,) = in_background([partial(_tree, main)], self.progress)
+        main_vertices = cancellable(self.progress, _tree, main)
         found = [np.empty((3, 0))]
         for a, b in self._in_both_orders(pairs):
             gap = ends[b] - ends[a]
@@ -145,7 +145,7 @@ class RoadNetwork:
             eligible = self.of_class("is_main") | ~self.of_class("is_known")
         widest = _WIDEST_ONE_WAY_MEDIAN if self.knows_directions else _WIDEST_MEDIAN
         lines = self.shapes.of_features(eligible & self.is_driven)
-        (pieces,) = in_background([lambda: lines.segments.split(_PIECE)], self.progress)
+        pieces = cancellable(self.progress, lambda: lines.segments.split(_PIECE))
         line, middles = pieces.feature, pieces.midpoints @ [1, 1j]
         heading = pieces.directions[0] + 1j * pieces.directions[1]
         heading *= np.where(self.direction[line] < 0, -1, 1)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Mapping
-from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import shapely
 from osgeo import gdal, ogr
 
 from .. import limits
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from ..grid.crs import LON_LAT
 from ..grid.features import Features
 from ..grid.gdal_errors import gdal_callback, gdal_errors
@@ -98,7 +97,7 @@ def read_extract(
     """
     themes = {name: _Theme(window) for name, window in windows.items()}
     # GDAL makes the polygons last, and for seconds on end it does not ask whether to go on.
-    in_background([partial(_read, path, themes, progress)], progress)
+    cancellable(progress, _read, path, themes, progress)
     return {name: theme.features(name) for name, theme in themes.items()}
 
 

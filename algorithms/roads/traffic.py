@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
 
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from .network import RoadNetwork
 
 EMISSION = "emission"
@@ -86,7 +86,7 @@ def _matched(network: RoadNetwork, counts: Counts) -> np.ndarray:
     if not len(matched):
         return matched
     driven = network.shapes.of_features(network.is_driven)
-    (lines,) = in_background([driven.to_shapely], network.progress)
+    lines = cancellable(network.progress, driven.to_shapely)
     boxes = shapely.box(*(counts.xy - FARTHEST_COUNT).T, *(counts.xy + FARTHEST_COUNT).T)
     count, line = shapely.STRtree(lines).query(boxes)
     metres = shapely.distance(shapely.points(counts.xy[count]), lines[line])

@@ -23,7 +23,7 @@ import pandas as pd
 from osgeo import gdal
 
 from ..errors import AirshedError
-from ..grid.background import in_background, one_ahead
+from ..grid.background import cancellable, one_ahead
 from ..grid.gdal_errors import gdal_errors
 from ..limits import IMPORT_BYTES, IMPORT_COLUMNS
 from ..progress import Progress, listed
@@ -340,7 +340,7 @@ def _workbook(name: str, stream: IO[bytes], driver: str, progress: Progress) -> 
     content = _in_memory(stream)
     if driver == "XLSX":
         content = _with_whole_times(name, content, progress)
-    (tabs,) = in_background([lambda: _tabs(name, content, driver, progress)], progress)
+    tabs = cancellable(progress, _tabs, name, content, driver, progress)
     first_rows = [Sheet(name, tab, columns).rows(0, 1) for tab, columns in tabs]
     for (tab, columns), first_row in zip(tabs, first_rows):
         yield Sheet(name, tab, columns, first_rows.count(first_row) > 1)

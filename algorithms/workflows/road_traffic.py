@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import AirshedError
-from ..grid.background import in_background
+from ..grid.background import cancellable
 from ..grid.crs import LON_LAT, Bounds, metric_crs, outline, transform
 from ..inputs.layers import ExtendedLayer, Layer, LayerLike, open_layer
 from ..inputs.osm import CREDIT, ExtractLayer, require_roads, window_around
@@ -57,11 +57,11 @@ def road_traffic(
     layer = _opened(roads, extent, extent_crs, progress.part(0, 0.6))
     class_field = class_field or _first_field(layer, _CLASS_FIELDS)
     lines = layer.read([class_field, *filter(layer.has_field, TAGS)], progress)
-    (shapes,) = in_background([lambda: lines.shapes], progress)
+    shapes = cancellable(progress, lambda: lines.shapes)
     if shapes.kind != "line":
         raise AirshedError(f"“{layer.name}” holds {shapes.kind}s, and lines are needed.")
     crs = metric_crs(lines.crs, shapes.vertices, layer.name)
-    (shapes,) = in_background([lambda: shapes.to_crs(crs)], progress)
+    shapes = cancellable(progress, shapes.to_crs, crs)
     network = RoadNetwork(lines, shapes, class_field, progress)
     given = NO_COUNTS
     if counts is not None:

@@ -28,7 +28,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ...algorithms.errors import AirshedError
 from ...algorithms.grid import table_files
-from ...algorithms.grid.background import in_background
+from ...algorithms.grid.background import cancellable
 from ...algorithms.grid.gdal_errors import gdal_errors
 from ...algorithms.grid.publishing import DATABASES
 from ...algorithms.grid.table_files import TablePart
@@ -88,11 +88,10 @@ class Rows:
             if isinstance(layer, ExtendedLayer):
                 # Another thread would not reuse the memory that the job has just freed.
                 return cls(layer.as_table(progress))
-            return cls(*in_background([layer.to_pandas], progress))
+            return cls(cancellable(progress, layer.to_pandas))
         if isinstance(layer, TableLayer):
             return cls(layer.table, layer.crs, layer.xy)
-        copy = partial(layer.copied, layer.field_names, layer.has_geometry)
-        (rows,) = in_background([copy], progress)
+        rows = cancellable(progress, layer.copied, layer.field_names, layer.has_geometry)
         return cls(rows.table, rows.crs, rows.geometries)
 
     @property

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...errors import AirshedError
 from ...formats import archived, unarchived
-from ...grid.background import in_background
+from ...grid.background import cancellable
 from ...measurements.means import MIN_CAPTURE, hour_of_day_means
 from ...measurements.record import Record
 from ...predictors.recipe import Recipe, Sites
@@ -127,7 +127,7 @@ class DatedBlend(Method):
         values = np.full((len(self.hours_.timeline), len(self.observed_)), np.nan, np.float32)
         values[self.rows_] = self.observed_.T
         arrays = {**self.hours_.to_arrays(), "values": values}
-        return in_background([lambda: archived(arrays)], self.progress)[0]
+        return cancellable(self.progress, archived, arrays)
 
     def to_state(self) -> dict[str, Any]:
         return {
