@@ -94,6 +94,11 @@ def _stations(path: Path, count: int) -> None:
     inputs.write_stations(path, count)
 
 
+def _counts(path: Path, count: int) -> None:
+    vehicles = np.random.default_rng(0).integers(500, 40_000, count)
+    inputs.write_features(path, inputs.random_walks(100_000)[:count, 2], vehicles=vehicles)
+
+
 def _hours(path: Path, count: int, days: int) -> None:
     rng = np.random.default_rng(0)
     times = pd.date_range("2019-01-01", periods=24 * days, freq="60min")
@@ -147,6 +152,7 @@ terrain, islands, lon_lat_terrain, surface = (
     stored(make, ".tif") for make in (inputs.write_terrain, _islands, _lon_lat_terrain, _surface)
 )
 hours, pregnancies = stored(_hours, ".csv"), stored(_pregnancies, ".csv")
+counts = stored(_counts, ".gpkg")
 dated, traffic_model = stored(_dated, ".tif"), stored(_traffic_model, ".json")
 
 
@@ -210,7 +216,7 @@ CASES: list[Case] = [
     ("focalelevation", "95% nodata", lambda: {"INPUT": islands(), "RADIUS": 250}),
     ("focalelevation", "lon/lat", lambda: {"INPUT": lon_lat_terrain(), "RADIUS": 250}),
     ("focalelevation", "lon/lat to UTM", lambda: {"INPUT": lon_lat_terrain(), "RADIUS": 100, **USUAL}),
-    ("roadtraffic", "100,000 lines with no class, 2,000 counts", lambda: {"INPUT": lines(100_000), "COUNTS": stations(2000), "COUNT_FIELD": "value"}),
+    ("roadtraffic", "100,000 lines with no class, 2,000 counts", lambda: {"INPUT": lines(100_000), "COUNTS": counts(2000), "COUNT_FIELD": "vehicles"}),
     ("samplepredictors", "100 points", lambda: {"POINTS": points(100), "SOURCES": layers(20)["SOURCES"]}),
     ("samplepredictors", "10,000 points", lambda: {"POINTS": points(10_000), "SOURCES": layers(20)["SOURCES"]}),
     ("pcastack", "3 layers of 2,400 cells", lambda: {"INPUTS": [terrain(500, seed) for seed in range(3)]}),
