@@ -135,7 +135,7 @@ def _traffic_model(path: Path) -> None:
 def _pregnancies(path: Path, count: int) -> None:
     first = np.datetime64("2019-01-01") + np.random.default_rng(0).integers(3300, size=count)
     lon, lat = transform(inputs.scattered(count), inputs.CRS, "EPSG:4326").T
-    table = {"lon": lon, "lat": lat, "start": first, "end": first + 269}
+    table = {"lon": lon, "lat": lat, "start": first, "end": first + np.timedelta64(269, "D")}
     pd.DataFrame(table).to_csv(path, index=False)
 
 
